@@ -22,10 +22,6 @@ linters:
   exclusions:
     presets:
       - std-error-handling
-    rules:
-      # Such names are deprecated for hosts, and not for us.
-      - linters: [staticcheck]
-        text: is plumbing between clresolve's own packages
 formatters:
   enable:
     - gofmt

@@ -15,17 +15,17 @@ func TestFileInUseOnlyDelaysItsRemoval(t *testing.T) {
 	w.must("install", "alpha")
 	dir := w.pkg("alpha").Path
 	held, err := os.Open(filepath.Join(dir, "bin", "tool"))
-	check(t, err)
+	noError(t, err)
 	defer held.Close()
 
 	pointer, err := os.Open(filepath.Join(w.Prefix, "clresolve-state", "current"))
-	check(t, err)
+	noError(t, err)
 	time.AfterFunc(300*time.Millisecond, func() { _ = pointer.Close() })
 	w.must("remove", "alpha")
 	if result := w.must("gc"); !strings.Contains(summaries(result.Findings), "in use") {
 		t.Errorf("got %+v", result)
 	}
-	check(t, held.Close())
+	noError(t, held.Close())
 	w.must("gc")
 	w.unchanged("", dir)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/software"
+	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -57,7 +57,7 @@ func (p *Prefix) Survey(ctx context.Context, question Question, machines []*plat
 		}
 		for _, c := range whole.software {
 			for row, machine := range machines {
-				rows[row] = append(rows[row], asVerdict(software.Judge(software.Elsewhere(c, machine))))
+				rows[row] = append(rows[row], asVerdict(check.Judge(check.Elsewhere(c, machine))))
 			}
 		}
 		return nil

@@ -44,7 +44,7 @@ func TestSurveyJudgesEachPluginAloneOnEachMachine(t *testing.T) {
 	machines := []*platforms.Machine{machineWith(manifest.GPU), machineWith()}
 	options := Options{Settings: Settings{Indexes: w.Indexes}}
 	rows, err := w.open().Survey(t.Context(), Question{Plugins: []string{beta, "alpha"}}, machines, options)
-	check(t, err)
+	noError(t, err)
 	got := mapped(slices.Concat(rows...), func(v Verdict) string {
 		if v.Failure != nil {
 			return v.Plugin + " refused"
@@ -67,7 +67,7 @@ func TestEnvironmentHasThePathsAndTheChoice(t *testing.T) {
 	w.must("use", "none")
 	before := snapshot(t, w.Prefix)
 	environment, _, err := w.open().Environment(t.Context(), "", Options{})
-	check(t, err)
+	noError(t, err)
 	want := slices.Concat(w.pkg("alpha").Paths.Bin, w.pkg("core").Paths.Bin, filepath.SplitList(os.Getenv("PATH")))
 	if got := filepath.SplitList(environment.Variables["PATH"]); !slices.Equal(got, want) {
 		t.Errorf("PATH is %q, want %q", got, want)

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/clresolve/clresolve/installer/internal/conda"
+	"github.com/clresolve/clresolve/internal/prefix/conda"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
@@ -73,7 +73,7 @@ func withEachCondaTool(t *testing.T, names []string, test func(w *world)) {
 			w.realMachine()
 			for _, variable := range []string{"CONDA_EXE", "CONDA_PKGS_DIRS", "CONDARC", "MAMBARC", "XDG_CONFIG_HOME"} {
 				t.Setenv(variable, "")
-				check(t, os.Unsetenv(variable))
+				noError(t, os.Unsetenv(variable))
 			}
 			t.Setenv("HOME", t.TempDir())
 			t.Setenv("MAMBA_ROOT_PREFIX", t.TempDir())
@@ -105,7 +105,7 @@ func TestCondaDriverIsInstalledInPlace(t *testing.T) {
 			w.must("verify")
 		}
 		inPlace()
-		check(w.T, os.RemoveAll(filepath.Join(w.pkg("soft").Path, "etc")))
+		noError(w.T, os.RemoveAll(filepath.Join(w.pkg("soft").Path, "etc")))
 		w.must("repair")
 		inPlace()
 		if folders, _ := os.ReadDir(filepath.Join(w.Prefix, "packages")); len(folders) != 2 {
@@ -115,7 +115,7 @@ func TestCondaDriverIsInstalledInPlace(t *testing.T) {
 			w.Errorf("the home folder holds\n%s", written)
 		}
 
-		check(w.T, os.Rename(w.Prefix, w.Prefix+" moved"))
+		noError(w.T, os.Rename(w.Prefix, w.Prefix+" moved"))
 		w.Prefix += " moved"
 		w.refuses(manifest.CodeFileModified, "works only there", "verify")
 		w.must("install")
@@ -129,7 +129,7 @@ func TestFullDiskUnderCondaIsNotThePackagesFault(t *testing.T) {
 		content["share/large"] = strings.Repeat("0", 2<<20)
 		w.publishConda(content)
 		disk := filepath.Dir(w.Prefix)
-		check(w.T, os.MkdirAll(disk, 0o755))
+		noError(w.T, os.MkdirAll(disk, 0o755))
 		if exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk).Run() != nil {
 			rig.Skip(w, "the right to mount a tmpfs")
 		}
@@ -196,7 +196,7 @@ func TestRuntimeComesFromCondaForgeWithNoIndex(t *testing.T) {
 		w.Indexes = nil
 
 		_, err := w.installWithRuntime(alpha)
-		check(w.T, err)
+		noError(w.T, err)
 		w.has("alpha 1.0.0, conda-forge-pocl 7.1.0")
 		if dir := w.pkg(conda.PoCLName).Path; read(w.T, dir, "etc", linker+".txt") != dir+"\n" {
 			w.Errorf("the linker was not installed in %s", dir)
@@ -240,7 +240,7 @@ func TestCondaForgeIsAskedOnlyWhenItHelps(t *testing.T) {
 		channel.addPoCL("7.2")
 		w.must("install", conda.PoCLName)
 		w.has("conda-forge-pocl 7.2.0, either 1.0.0")
-		check(w.T, os.RemoveAll(filepath.Join(w.pkg(conda.PoCLName).Path, "etc")))
+		noError(w.T, os.RemoveAll(filepath.Join(w.pkg(conda.PoCLName).Path, "etc")))
 		w.must("repair")
 		w.must("verify")
 	})
@@ -273,7 +273,7 @@ func TestRuntimeWithNoPluginAsksForAnyDevice(t *testing.T) {
 	w.publish("plain 1.0.0")
 	w.must("install", "plain")
 	_, err := w.installWithRuntime()
-	check(t, err)
+	noError(t, err)
 	w.must("remove", "plain")
 	w.has("soft 1.0.0")
 }

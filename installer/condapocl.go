@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/clresolve/clresolve/installer/internal/conda"
+	"github.com/clresolve/clresolve/internal/prefix/conda"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

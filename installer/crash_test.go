@@ -51,13 +51,13 @@ func newDrill(t *testing.T, victim string, before ...string) *drill {
 	d.standInApp(filepath.Join(filepath.Dir(d.Prefix), "app"))
 	for _, line := range before {
 		if line == "harm" {
-			check(t, os.RemoveAll(filepath.Join(d.pkg("core").Path, "share", "0")))
+			noError(t, os.RemoveAll(filepath.Join(d.pkg("core").Path, "share", "0")))
 		} else {
 			d.must(strings.Fields(line)[0], strings.Fields(line)[1:]...)
 		}
 	}
 	d.victim, d.saved = d.calling(strings.Fields(victim)[0], strings.Fields(victim)[1:]...), filepath.Join(d.root, "saved")
-	check(t, os.CopyFS(d.saved, os.DirFS(filepath.Dir(d.Prefix))))
+	noError(t, os.CopyFS(d.saved, os.DirFS(filepath.Dir(d.Prefix))))
 	d.old = names(d.state().Packages)
 	d.restore()
 	d.must(d.victim.Verb, d.victim.Args...)
@@ -66,9 +66,9 @@ func newDrill(t *testing.T, victim string, before ...string) *drill {
 }
 
 func (d *drill) restore() {
-	check(d.T, os.RemoveAll(filepath.Dir(d.Prefix)))
-	check(d.T, os.RemoveAll(d.Cache))
-	check(d.T, os.CopyFS(filepath.Dir(d.Prefix), os.DirFS(d.saved)))
+	noError(d.T, os.RemoveAll(filepath.Dir(d.Prefix)))
+	noError(d.T, os.RemoveAll(d.Cache))
+	noError(d.T, os.CopyFS(filepath.Dir(d.Prefix), os.DirFS(d.saved)))
 }
 
 // recover checks that the prefix is whole, and that the next run ends just as an undisturbed one does.
@@ -144,14 +144,14 @@ func (d *drill) killAtRandom(times int, random *rand.Rand) {
 		d.restore()
 		cmd := d.victim.command()
 		announcement, err := cmd.StdoutPipe()
-		check(d.T, err)
-		check(d.T, cmd.Start())
+		noError(d.T, err)
+		noError(d.T, cmd.Start())
 		_, _ = announcement.Read(make([]byte, 1))
 		delay := time.Duration(random.Float64() * float64(span))
 		time.Sleep(delay)
 		_ = cmd.Process.Kill()
 		if err := cmd.Wait(); cmd.ProcessState.Exited() {
-			check(d.T, err)
+			noError(d.T, err)
 		}
 		inTime := d.open().store.NeedsCleanup()
 		if switched := d.recover("after " + delay.String()); !inTime {
@@ -215,7 +215,7 @@ func TestWaitingHasALimit(t *testing.T) {
 func TestFullDisk(t *testing.T) {
 	w := newWorld(t)
 	disk := filepath.Dir(w.Prefix)
-	check(t, os.MkdirAll(disk, 0o755))
+	noError(t, os.MkdirAll(disk, 0o755))
 	if exec.Command("mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs", disk).Run() != nil {
 		rig.Skip(t, "leave to mount a tmpfs")
 	}
@@ -237,7 +237,7 @@ func TestFullDisk(t *testing.T) {
 			t.Fatalf("with %d pages free: %v", failures, err)
 		}
 		w.unchanged(before, w.Prefix)
-		check(t, os.Truncate(filler, int64(len(read(t, filler))-page)))
+		noError(t, os.Truncate(filler, int64(len(read(t, filler))-page)))
 	}
 	w.has("alpha 2.0.0")
 	w.must("verify")

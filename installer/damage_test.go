@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 	"github.com/clresolve/clresolve/testdata/rig"
@@ -27,7 +27,7 @@ func TestCheckNoticesLostFilesAndInstallRestoresThem(t *testing.T) {
 			w.publish("alpha 1.0.0", "requires: {core: '*'}")
 			w.must("install", "alpha")
 			edited := rig.Write(t, filepath.Join(w.pkg("alpha").Path, "share", "data"), "my own work")
-			check(t, harm(w.pkg("core").Path))
+			noError(t, harm(w.pkg("core").Path))
 			for _, plugin := range w.must("check").Plan.Plugins {
 				if plugin.Status != resolver.Failed {
 					t.Errorf("%s is %s", plugin.Manifest.Name, plugin.Status)
@@ -53,7 +53,7 @@ func TestALostPointerIsRecovered(t *testing.T) {
 				for _, want := range installs {
 					w.must("install", want)
 				}
-				check(t, harm(filepath.Join(w.Prefix, "clresolve-state", "current")))
+				noError(t, harm(filepath.Join(w.Prefix, "clresolve-state", "current")))
 				w.has("alpha 2.0.0")
 				w.refuses(manifest.CodeFileModified, "current is missing or damaged", "verify")
 				if said := summaries(w.must(mend[0], mend[1:]...).Findings); !strings.Contains(said, "now names the newest set") {
@@ -84,12 +84,12 @@ func TestGCKeepsALeasedGeneration(t *testing.T) {
 	w.publish("alpha 1.0.0")
 	old := w.must("install", "alpha").Added[0].Path
 	lease, err := w.open().store.Lease(1)
-	check(t, err)
+	noError(t, err)
 	w.must("remove", "alpha")
 	if said := summaries(w.must("gc").Findings); !strings.Contains(said, "still running") || read(t, old, "bin", "tool") == "" {
 		t.Errorf("gc said %q", said)
 	}
-	check(t, lease.Close())
+	noError(t, lease.Close())
 	if removed := names(w.must("gc").Removed); removed != "alpha 1.0.0" {
 		t.Errorf("gc removed %q", removed)
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/stage"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/manifest"
 )
 

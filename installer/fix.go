@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/repair"
+	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/diagnose"

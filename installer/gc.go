@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 )
 

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
-	"github.com/clresolve/clresolve/internal/pyhook"
+	"github.com/clresolve/clresolve/internal/launch/pyhook"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"

@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/stage"
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

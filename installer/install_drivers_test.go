@@ -54,7 +54,7 @@ func TestRuntimeComesAndGoesWithTheNeed(t *testing.T) {
 	w.refuses("", "alpha", "install", "alpha")
 
 	result, err := w.installWithRuntime("alpha")
-	check(t, err)
+	noError(t, err)
 	device := result.Machine.Device(w.pkg("alpha").Device)
 	if device == nil || device.Platform != "Soft" || device.Selftest.State != platforms.StateOK || w.pkg("soft").Wanted || len(w.state().drivers()) != 1 {
 		t.Fatalf("alpha is on %+v in %+v", device, w.state())
@@ -65,7 +65,7 @@ func TestRuntimeComesAndGoesWithTheNeed(t *testing.T) {
 	w.must("install", "plain")
 	w.refuses(manifest.CodeVersionConflict, "needed by alpha", "remove", "soft")
 
-	check(t, os.RemoveAll(w.pkg("soft").Path))
+	noError(t, os.RemoveAll(w.pkg("soft").Path))
 	w.must("install")
 	w.must("verify")
 	w.publishFiles("soft 1.1.0", w.driverFiles("driver=1.1"), provides)
@@ -101,7 +101,7 @@ func TestImageKeepsItsRuntime(t *testing.T) {
 	w.publish("alpha 1.0.0", softPlugin)
 	w.publish("plain 1.0.0")
 	_, err := w.installWithRuntime("alpha")
-	check(t, err)
+	noError(t, err)
 	w.must("install", "plain")
 	w.must("remove", "plain")
 	w.has("alpha 1.0.0, soft 1.0.0")
@@ -114,7 +114,7 @@ func TestLibraryThatCouldNotLoadIsRefused(t *testing.T) {
 		output := filepath.Join(w.root, name)
 		cmd := exec.Command(rig.Tool(t, "gcc"), append([]string{"-shared", "-fPIC", "-Wl,-soname," + name, "-o", output, "-xc", "-", "-xnone"}, args...)...)
 		cmd.Stdin = strings.NewReader(source)
-		check(t, cmd.Run())
+		noError(t, cmd.Run())
 		return read(t, output)
 	}
 	core := files{"lib/libcore.so": build("libcore.so", "int core(void) { return 1; }")}

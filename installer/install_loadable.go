@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/inspect"
-	"github.com/clresolve/clresolve/installer/internal/stage"
+	"github.com/clresolve/clresolve/internal/author/inspect"
+	"github.com/clresolve/clresolve/internal/binary"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer/internal/stage"
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"

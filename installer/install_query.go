@@ -7,9 +7,10 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/clresolve/clresolve/installer/catalog"
-	"github.com/clresolve/clresolve/installer/internal/locate"
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/source/catalog"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -188,7 +189,7 @@ func (in *installation) addPlugins(ctx context.Context) error {
 		if len(locations) == len(given) && locate.IsRemote(locations[i]) {
 			source = locations[i] // Not where it redirects to: that is one release, and this may be "latest".
 		}
-		in.query.add(wantedPackage{manifest.Requirement{Name: m.Name}, m, manifest.Redact(source)})
+		in.query.add(wantedPackage{manifest.Requirement{Name: m.Name}, m, redact.URL(source)})
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/stage"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 )
 
 // stager returns a Stager for the job's prefix. The job must hold the lock.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/internal/durable"
+	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 	"github.com/clresolve/clresolve/testdata/rig"
@@ -53,7 +53,7 @@ func TestInstallAddsAndUpgradeMoves(t *testing.T) {
 	w.has("alpha 3.0.0, beta 1.0.0, core 1.1.0")
 
 	// A release that is withdrawn from the index stays until an upgrade finds a newer one.
-	check(t, os.Remove(filepath.Join(w.index, "core-1.1.0.yaml")))
+	noError(t, os.Remove(filepath.Join(w.index, "core-1.1.0.yaml")))
 	if w.must("install").Changed || w.must("upgrade").Changed {
 		t.Error("a withdrawn release was replaced by an older one")
 	}
@@ -73,7 +73,7 @@ func TestRepeatChangesAndDownloadsNothing(t *testing.T) {
 	w.Indexes = nil
 	url := strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/alpha-1.0.0.yaml"
 	w.must("install", url)
-	check(t, durable.RemoveAll(w.Cache))
+	noError(t, durable.RemoveAll(w.Cache))
 	before := snapshot(t, w.Prefix)
 	if result := w.must("install", url); result.Changed || result.State.Generation != 1 || downloads.Load() != 1 {
 		t.Errorf("got %+v after %d downloads", result, downloads.Load())
@@ -93,11 +93,11 @@ func TestGivenManifestsAreRemembered(t *testing.T) {
 	if !w.must("install", path).Changed || read(t, w.pkg("alpha").Path, "data") != "rebuilt" {
 		t.Error("the same version with a new digest was not installed")
 	}
-	check(t, os.Rename(w.publish("alpha 1.1.0"), path))
+	noError(t, os.Rename(w.publish("alpha 1.1.0"), path))
 	w.must("upgrade")
 	w.has("alpha 1.1.0")
 
-	check(t, durable.RemoveAll(w.index))
+	noError(t, durable.RemoveAll(w.index))
 	w.must("install", w.manifest("needs 1.0.0", "requires: {alpha: '^1'}"))
 	w.has("alpha 1.1.0, needs 1.0.0")
 	if pkg := w.pkg("needs"); pkg.Path != "" || pkg.Artifact != nil {
@@ -122,7 +122,7 @@ func TestRememberedIndexOutOfReach(t *testing.T) {
 	w.publish("alpha 1.0.0")
 	w.must("install", "alpha")
 	w.Indexes = nil
-	check(t, durable.RemoveAll(w.index))
+	noError(t, durable.RemoveAll(w.index))
 	if result := w.must("install"); result.Changed || !strings.Contains(summaries(result.Findings), "index was left out") {
 		t.Errorf("got %+v", result)
 	}
@@ -223,19 +223,19 @@ func TestLockPinsVersionsAndTakesAMirror(t *testing.T) {
 	w.publish("core 1.0.0")
 	w.publish("alpha 1.0.0-rc.1", "requires: {core: '^1'}")
 	index, err := manifest.ReadIndexDir(w.index)
-	check(t, err)
+	noError(t, err)
 	lock, err := resolver.Lock(resolver.Request{Index: index, Prereleases: true, Wants: []manifest.Requirement{{Name: "alpha"}}}, nil)
-	check(t, err)
+	noError(t, err)
 	path := filepath.Join(w.root, "set.lock")
 	text, err := lock.Marshal(path)
-	check(t, err)
+	noError(t, err)
 	rig.Write(t, path, string(text))
 	w.publish("core 1.1.0")
 	w.must("install", "core")
 
 	// The lock's own locations are gone, and the same files are elsewhere.
 	w.Indexes = []string{filepath.Join(w.root, "moved")}
-	check(t, os.Rename(w.index, w.Indexes[0]))
+	noError(t, os.Rename(w.index, w.Indexes[0]))
 	w.must("lock", path)
 	w.has("alpha 1.0.0-rc.1, core 1.0.0")
 	if w.must("lock", path).Changed || w.must("install").Changed {

@@ -6,13 +6,13 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/child"
-	"github.com/clresolve/clresolve/installer/internal/inventory"
-	"github.com/clresolve/clresolve/installer/internal/manager"
-	"github.com/clresolve/clresolve/installer/internal/profiles"
-	"github.com/clresolve/clresolve/installer/internal/software"
-	"github.com/clresolve/clresolve/installer/internal/store"
-	"github.com/clresolve/clresolve/installer/repair"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/child"
+	"github.com/clresolve/clresolve/internal/launch/repair"
+	"github.com/clresolve/clresolve/internal/prefix/manager"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -101,7 +101,7 @@ func (in *installation) checkNamedEnvironment(name string) error {
 
 // prepareSoftware chooses the command for some software, and returns the driver package that it needs, if any.
 func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) (driver string, err error) {
-	app, err := probe.DescribeApp(in.settings.App)
+	described, err := probe.DescribeApp(in.settings.App)
 	if err != nil {
 		return "", err
 	}
@@ -110,19 +110,19 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 		present = present.Env.Absent(w.profile) // conda replaces one of its builds with another.
 	} else if build != nil {
 		// Another tool's copy would overwrite this one's files, and leave both tools' records wrong.
-		return "", manifest.Errorf(manifest.CodeNeedUnmet, "%s holds the %s build of %s, which has no OpenCL", app.Dir, build.From, w.profile.Name).
+		return "", manifest.Errorf(manifest.CodeNeedUnmet, "%s holds the %s build of %s, which has no OpenCL", described.Dir, build.From, w.profile.Name).
 			WithFix("remove that build with the tool that installed it, and try again")
 	}
 	future := inRange(present, w.Range)
 	if !future.Installed {
-		w.command, err = manager.Choose(app, w.profile, w.Range, in.options.Fetch.Offline)
-	} else if i := slices.IndexFunc(future.Chain(), func(c *inventory.Copy) bool { return !c.Installed }); i > 0 {
-		w.command, err = manager.Choose(app, future.Chain()[i].Profile, manifest.Range{}, in.options.Fetch.Offline)
+		w.command, err = manager.Choose(described, w.profile, w.Range, in.options.Fetch.Offline)
+	} else if i := slices.IndexFunc(future.Chain(), func(c *app.Copy) bool { return !c.Installed }); i > 0 {
+		w.command, err = manager.Choose(described, future.Chain()[i].Profile, manifest.Range{}, in.options.Fetch.Offline)
 	}
 	if err != nil {
 		return "", err
 	}
-	here := software.Here(future)
+	here := check.Here(future)
 	if here.Machine, err = in.lookThrough(ctx, in.probeOptionsFor(&here)); err != nil {
 		return "", err
 	}
@@ -130,7 +130,7 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 	if _, refused := errors.AsType[*resolver.Failure](err); refused && w.profile.Software.Without == manifest.WithoutFallback {
 		return "", nil // Like a plugin's plain build, it is of use without a device.
 	} else if refused {
-		in.result.Software = append(in.result.Software, software.Judge(here))
+		in.result.Software = append(in.result.Software, check.Judge(here))
 	}
 	return driver, err
 }
@@ -181,7 +181,7 @@ func (in *installation) finishSoftware(ctx context.Context, wanted []*wantedSoft
 		return err
 	}
 	env := in.appEnvironment()
-	var copies []*inventory.Copy
+	var copies []*app.Copy
 	for _, w := range wanted {
 		c := env.Find(w.profile)
 		if !c.Installed {
@@ -226,8 +226,8 @@ func (in *installation) finishSoftware(ctx context.Context, wanted []*wantedSoft
 }
 
 // repairFor makes the repairs of fix, for the loader that some software uses.
-func (in *installation) repairFor(ctx context.Context, c *inventory.Copy) error {
-	here := software.Here(c)
+func (in *installation) repairFor(ctx context.Context, c *app.Copy) error {
+	here := check.Here(c)
 	asked := in.probeOptionsFor(&here)
 	in.report(KindProbe, "")
 	m, err := probe.Run(ctx, asked)

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/internal/store"
-	"github.com/clresolve/clresolve/installer/internal/wheel"
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/prefix/wheel"
+	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -31,7 +32,7 @@ const (
 type job struct {
 	*Prefix
 	options Options
-	client  *fetch.Client
+	client  *download.Client
 	result  *Result
 
 	// live, choice and settings are as last read. They hold still only once tx is set.
@@ -60,7 +61,7 @@ type job struct {
 func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error) (*Result, error) {
 	j := &job{Prefix: p, options: options.withProbeDefaults(), result: &Result{Prefix: p.Dir()}}
 	var err error
-	if j.client, err = fetch.New(options.Fetch); err != nil {
+	if j.client, err = download.New(options.Fetch); err != nil {
 		return j.result, err
 	}
 	defer j.client.Close()

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/kernels"
+	"github.com/clresolve/clresolve/internal/check/kernels"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/resolver"
 )
 

@@ -4,10 +4,10 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/launch"
-	"github.com/clresolve/clresolve/installer/repair"
 	"github.com/clresolve/clresolve/internal/environ"
-	"github.com/clresolve/clresolve/internal/pyhook"
+	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/launch/pyhook"
+	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"

@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
 )

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/wheel"
+	"github.com/clresolve/clresolve/internal/prefix/wheel"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

@@ -43,7 +43,7 @@ func (w *world) publishWheel(name, tags string, content files, metadata string, 
 		entry, _ := archive.Create(file)
 		_, _ = entry.Write([]byte(text))
 	}
-	check(w.T, archive.Close())
+	noError(w.T, archive.Close())
 	w.manifest(name+" 1.0.0", append(lines, "artifacts: [{id: wheel, "+w.file(name+"-1.0.0-"+tags+".whl", packed.String())+"}]")...)
 }
 
@@ -165,7 +165,7 @@ func TestPthFileFollowsThePointer(t *testing.T) {
 	w.prints("import module", "1.0.0")
 	w.unchanged(app, w.App)
 
-	check(t, os.Remove(rig.File(t, filepath.Join(w.App, "lib", "*", "site-packages", "clresolve-*.pth"))))
+	noError(t, os.Remove(rig.File(t, filepath.Join(w.App, "lib", "*", "site-packages", "clresolve-*.pth"))))
 	w.refuses(manifest.CodeFileModified, "does not find its plugins", "verify")
 	w.must("repair")
 	w.unchanged(app, w.App)
@@ -173,16 +173,16 @@ func TestPthFileFollowsThePointer(t *testing.T) {
 	// A copy of the prefix has no say over the original's file.
 	original := w.Prefix
 	w.Prefix = original + " copy"
-	check(t, os.CopyFS(w.Prefix, os.DirFS(original)))
+	noError(t, os.CopyFS(w.Prefix, os.DirFS(original)))
 	w.must("remove", "alpha")
 	w.prints("import module", "1.0.0")
-	check(t, os.RemoveAll(original))
+	noError(t, os.RemoveAll(original))
 	w.prints("import module", "No module named 'module'")
 
 	// A prefix inside the application moves with it.
 	w.Prefix = filepath.Join(w.App, "plugins")
 	w.must("install", "alpha")
-	check(t, os.Rename(w.App, w.App+" moved"))
+	noError(t, os.Rename(w.App, w.App+" moved"))
 	w.App += " moved"
 	w.prints("import module", "2.0.0")
 }
@@ -197,8 +197,8 @@ func TestAPathsOnlyHookIsWholeUntilTheNextInstallReplacesIt(t *testing.T) {
 	// Release 0.1 wrote one file, and a record with no digests.
 	pth := rig.File(t, filepath.Join(w.App, "lib", "*", "site-packages", "clresolve-*.pth"))
 	site, err := filepath.Rel(w.App, filepath.Dir(pth))
-	check(t, err)
-	check(t, os.RemoveAll(filepath.Dir(pth)))
+	noError(t, err)
+	noError(t, os.RemoveAll(filepath.Dir(pth)))
 	rig.Write(t, pth, "# Written by clresolve, which removes it with the last plugin.\nimport sys; exec(\"pass\")\n")
 	rig.Write(t, rig.File(t, filepath.Join(w.Prefix, "clresolve-state", "hook-*.json")), fmt.Sprintf(`{"format": 1, "app": %q, "site": %q}`, w.App, site))
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 )
 

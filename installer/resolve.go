@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/catalog"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

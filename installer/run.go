@@ -11,9 +11,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer/internal/store"
-	"github.com/clresolve/clresolve/installer/launch"
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer/internal/inventory"
-	"github.com/clresolve/clresolve/installer/internal/software"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
@@ -42,7 +42,7 @@ func (p *Prefix) Environment(ctx context.Context, plugin string, options Options
 		}
 		if environment, err = launch.Prepare(ctx, request); err == nil && subject != nil {
 			subject.Machine, subject.Launch, subject.Choice = environment.Machine, environment, request.Choice
-			environment.Findings = append(software.ImportWarning(*subject), environment.Findings...)
+			environment.Findings = append(check.ImportWarning(*subject), environment.Findings...)
 		}
 		if err == nil && request.IfNeeded {
 			appendCauses(environment)
@@ -69,23 +69,23 @@ func (j *job) warnOfMissingFolders() {
 
 // softwareInLaunch finds out whose loader a launch must serve, and what software may be in it.
 // The subject is the software of Options.Import, if that is known.
-func (j *job) softwareInLaunch() (asked probe.Options, copies []*inventory.Copy, subject *software.Case) {
+func (j *job) softwareInLaunch() (asked probe.Options, copies []*app.Copy, subject *check.Case) {
 	asked, env := j.result.State.ProbeOptions(j.options), j.appEnvironment()
 	named := j.options.App+j.options.Loader != ""
-	var program inventory.Program
+	var program app.Program
 	if path := j.findProgram(j.options.Program); path != "" {
-		program = inventory.ReadProgram(j.variables(), path, "")
+		program = app.ReadProgram(j.variables(), path, "")
 	}
 	switch {
 	case program.Known != nil:
-		known := software.Here(program.Known)
-		return j.probeOptionsFor(&known), []*inventory.Copy{program.Known}, nil
+		known := check.Here(program.Known)
+		return j.probeOptionsFor(&known), []*app.Copy{program.Known}, nil
 	case !named && program.Env != nil && program.Env.Dir != "" && !sameFile(program.Env.Dir, asked.App):
 		env, asked.App, asked.Loader = program.Env, program.Env.Dir, ""
 	case env == nil && program.Env != nil:
 		env = program.Env
 	case env == nil && asked.Loader == "" && j.variables().ActiveApp() != "" && !program.LinksLoader():
-		env = inventory.At(j.variables(), j.variables().ActiveApp())
+		env = app.At(j.variables(), j.variables().ActiveApp())
 		asked.App = env.Dir
 	}
 	if env == nil {
@@ -100,7 +100,7 @@ func (j *job) softwareInLaunch() (asked probe.Options, copies []*inventory.Copy,
 	if j.options.Import != "" {
 		// A manifest that cannot be read is for `check` to point out, and must not stop an import.
 		if c, _ := env.Named(j.options.Import); c != nil {
-			here := software.Here(c)
+			here := check.Here(c)
 			return j.probeOptionsFor(&here), append(copies, c), &here
 		}
 	} else if cmp.Or(j.options.Device, j.choice) != "" {
@@ -128,7 +128,7 @@ func (j *job) findProgram(name string) string {
 }
 
 // launchRequest describes a launch of the live plugins with the stored choice.
-func (j *job) launchRequest(asked probe.Options, copies []*inventory.Copy) launch.Request {
+func (j *job) launchRequest(asked probe.Options, copies []*app.Copy) launch.Request {
 	state := j.result.State
 	request := launch.Request{Plugins: state.Plugins(), Choice: state.Choice, Only: state.Only, Probe: asked}
 	for _, pkg := range state.Packages {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
@@ -65,12 +65,12 @@ func TestInstallLooksOutsideALaunchAndCheckInsideIt(t *testing.T) {
 	off := options
 	off.Device = "off"
 	cmd, err := w.open().Command(t.Context(), off, "true")
-	check(t, err)
+	noError(t, err)
 	options.Env = cmd.Env
 	checked, err := w.open().Check(t.Context(), Question{Plugins: []string{"alpha"}}, options)
-	check(t, err)
+	noError(t, err)
 	installed, err := w.open().Install(t.Context(), []string{"alpha"}, "", options)
-	check(t, err)
+	noError(t, err)
 	if inside, outside := checked.Plan.Plugins[0].Artifact.ID, installed.Added[0].Artifact.ID; inside != "plain" || outside != "gpu" {
 		t.Errorf("Check took %s, and Install %s", inside, outside)
 	}
@@ -85,14 +85,14 @@ func TestEnteringTwiceTakesOneLeave(t *testing.T) {
 	prepare := func(device string) *launch.Environment {
 		options.Device = device
 		environment, _, err := w.open().Environment(t.Context(), "", options)
-		check(t, err)
+		noError(t, err)
 		return environment
 	}
 	early := prepare("gpu")
-	check(t, prepare("off").Enter())
-	check(t, prepare("gpu").Enter())
-	check(t, prepare("off").Enter())
-	check(t, early.Enter())
+	noError(t, prepare("off").Enter())
+	noError(t, prepare("gpu").Enter())
+	noError(t, prepare("off").Enter())
+	noError(t, early.Enter())
 	launch.Leave()
 	if after := slices.Sorted(slices.Values(os.Environ())); !slices.Equal(before, after) {
 		t.Errorf("these stay: %q", slices.DeleteFunc(after, func(v string) bool { return slices.Contains(before, v) }))

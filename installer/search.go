@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer/catalog"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

@@ -7,7 +7,8 @@ import (
 
 	"aead.dev/minisign"
 
-	"github.com/clresolve/clresolve/installer/internal/locate"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -77,7 +78,7 @@ func storedLocation(arg string) string {
 	if location, err := locate.Absolute(arg); err == nil && !locate.IsRemote(location) {
 		return location
 	}
-	return manifest.Redact(arg)
+	return redact.URL(arg)
 }
 
 // storedKey is lastingLocation for what may be a public key in place of its file.

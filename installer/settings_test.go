@@ -4,15 +4,15 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/clresolve/clresolve/installer/catalog"
-	"github.com/clresolve/clresolve/installer/internal/locate"
+	"github.com/clresolve/clresolve/internal/source/catalog"
+	"github.com/clresolve/clresolve/internal/source/locate"
 )
 
 func TestStoredSettingsLastAndHoldNoSecret(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	key, err := catalog.GenerateKey("key", "")
-	check(t, err)
+	noError(t, err)
 	for arg, want := range map[string]string{
 		key: key, "key.pub": filepath.Join(dir, "key.pub"), "./plugins/": filepath.Join(dir, "plugins"), locate.URL(dir): dir,
 		"https://me:pw@index.invalid/x?channel=a&token=b": "https://index.invalid/x?channel=a",

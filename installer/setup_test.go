@@ -19,7 +19,7 @@ import (
 	"testing"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/internal/durable"
+	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -232,14 +232,14 @@ func (w *world) unchanged(before, dir string) {
 
 func (w *world) open() *Prefix {
 	p, err := Open(w.Prefix)
-	check(w.T, err)
+	noError(w.T, err)
 	return p
 }
 
 func (w *world) state() *State {
 	w.Helper()
 	state, err := w.open().State()
-	check(w.T, err)
+	noError(w.T, err)
 	return state
 }
 
@@ -294,7 +294,7 @@ func snapshot(t *testing.T, dir string) string {
 		return err
 	})
 	if !errors.Is(err, fs.ErrNotExist) {
-		check(t, err)
+		noError(t, err)
 	}
 	return list.String()
 }
@@ -302,11 +302,11 @@ func snapshot(t *testing.T, dir string) string {
 func read(t *testing.T, elements ...string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(elements...))
-	check(t, err)
+	noError(t, err)
 	return string(content)
 }
 
-func check(t *testing.T, err error) {
+func noError(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/clresolve/clresolve/installer/internal/inventory"
-	"github.com/clresolve/clresolve/installer/internal/kernels"
-	"github.com/clresolve/clresolve/installer/internal/profiles"
-	"github.com/clresolve/clresolve/installer/internal/software"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/check/kernels"
+	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -54,12 +54,12 @@ func (j *job) checkSoftware(ctx context.Context, s subjects) error {
 }
 
 // judge says how one copy of some software will fare when it is started plainly, and proves it if that was asked for.
-func (j *job) judge(ctx context.Context, c *inventory.Copy) (verdict resolver.Software, err error) {
+func (j *job) judge(ctx context.Context, c *app.Copy) (verdict resolver.Software, err error) {
 	if j.isImage() {
 		j.result.Machine = j.options.Machine
-		return software.Judge(software.Elsewhere(c, j.options.Machine)), nil
+		return check.Judge(check.Elsewhere(c, j.options.Machine)), nil
 	}
-	here := software.Here(c)
+	here := check.Here(c)
 	asked := j.probeOptionsFor(&here)
 	if here.Machine, err = j.lookThrough(ctx, asked); err != nil {
 		return verdict, err
@@ -74,29 +74,29 @@ func (j *job) judge(ctx context.Context, c *inventory.Copy) (verdict resolver.So
 	}
 	if verdict, err = j.judgeHere(ctx, here, asked); err == nil && j.options.Prove {
 		j.report(KindProve, c.Profile.Name)
-		err = software.Prove(ctx, here, &verdict, proofDeadlines*cmp.Or(asked.Timeout, probe.DefaultTimeout))
+		err = check.Prove(ctx, here, &verdict, proofDeadlines*cmp.Or(asked.Timeout, probe.DefaultTimeout))
 	}
 	return verdict, err
 }
 
 // judgeHere builds the software's own kernels, if it names any, on the best device and on the one that it takes.
-func (j *job) judgeHere(ctx context.Context, c software.Case, asked probe.Options) (verdict resolver.Software, err error) {
+func (j *job) judgeHere(ctx context.Context, c check.Case, asked probe.Options) (verdict resolver.Software, err error) {
 	options := kernels.Options{Probe: asked, Test: j.options.Prove}
 	if _, err = kernels.Resolve(ctx, c.Machine, options, func() (*resolver.Plan, error) { return c.Plan(), nil }); err != nil {
 		return verdict, err
 	}
-	if verdict = software.Judge(c); verdict.Device == "" || len(c.Profile.OpenCL.Kernels) == 0 {
+	if verdict = check.Judge(c); verdict.Device == "" || len(c.Profile.OpenCL.Kernels) == 0 {
 		return verdict, nil
 	}
 	_, err = kernels.Assign(ctx, c.Machine, options, []resolver.Plugin{c.Plugin()}, verdict.Device)
-	return software.Judge(c), err
+	return check.Judge(c), err
 }
 
 // probeOptionsFor returns the options for a probe through the software's own loader, unless the user named another.
-func (j *job) probeOptionsFor(c *software.Case) probe.Options {
+func (j *job) probeOptionsFor(c *check.Case) probe.Options {
 	asked := j.result.State.ProbeOptions(j.options)
 	if j.options.Loader != "" || asked.Loader != "" && asked.App == c.Env.Dir {
-		c.Loader = inventory.Loader{App: asked.App, Path: asked.Loader}
+		c.Loader = app.Loader{App: asked.App, Path: asked.Loader}
 	}
 	asked.App, asked.Loader = c.Loader.App, c.Loader.Path
 	return asked
@@ -122,12 +122,12 @@ func (j *job) lookThrough(ctx context.Context, asked probe.Options) (*platforms.
 // The function that it returns judges them. Their faults are warnings.
 func (j *job) startListing() func(context.Context) error {
 	env := j.appEnvironment()
-	var users []*inventory.Copy
+	var users []*app.Copy
 	var problems error
 	search := sync.OnceFunc(func() {
-		places := []*inventory.Environment{env}
+		places := []*app.Environment{env}
 		if env == nil {
-			places = slices.DeleteFunc(j.places(), func(e *inventory.Environment) bool { return e.Dir != "" })
+			places = slices.DeleteFunc(j.places(), func(e *app.Environment) bool { return e.Dir != "" })
 		}
 		for _, place := range places {
 			found, err := place.Users()

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/clresolve/clresolve/installer/internal/inventory"
-	"github.com/clresolve/clresolve/installer/internal/locate"
-	"github.com/clresolve/clresolve/installer/internal/profiles"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
@@ -39,28 +39,28 @@ func appFolder(app string) string {
 }
 
 // appEnvironment returns the application's environment, or nil if the question is about the system.
-func (j *job) appEnvironment() *inventory.Environment {
+func (j *job) appEnvironment() *app.Environment {
 	if locate.IsFile(j.options.App) {
-		return inventory.At(j.variables(), j.options.App)
+		return app.At(j.variables(), j.options.App)
 	} else if j.settings.App != "" {
-		return inventory.At(j.variables(), j.settings.App)
+		return app.At(j.variables(), j.settings.App)
 	}
 	return nil
 }
 
 // places returns where to look for software: the application's environment and then the programs on PATH,
 // or else all that PATH leads to.
-func (j *job) places() []*inventory.Environment {
+func (j *job) places() []*app.Environment {
 	if env := j.appEnvironment(); env != nil {
-		return []*inventory.Environment{env, inventory.Programs(j.variables())}
+		return []*app.Environment{env, app.Programs(j.variables())}
 	}
-	return slices.Concat([]*inventory.Environment{inventory.Programs(j.variables())}, inventory.Pythons(j.variables()))
+	return slices.Concat([]*app.Environment{app.Programs(j.variables())}, app.Pythons(j.variables()))
 }
 
 // subjects is a question sorted into plugins, which the resolver takes, and software.
 type subjects struct {
 	resolver.Request
-	software []*inventory.Copy
+	software []*app.Copy
 	// idle holds the files that show no sign of OpenCL.
 	idle []string
 }
@@ -123,20 +123,20 @@ func respell(wants []manifest.Requirement, index *manifest.Index) []manifest.Req
 }
 
 // readFile takes an argument that is a wheel, a program or a script, and reports whether it was one.
-func (j *job) readFile(s *subjects, arg string, places func() []*inventory.Environment) (bool, error) {
+func (j *job) readFile(s *subjects, arg string, places func() []*app.Environment) (bool, error) {
 	suffix := strings.ToLower(filepath.Ext(arg))
-	var found []*inventory.Copy
-	var one *inventory.Copy
+	var found []*app.Copy
+	var one *app.Copy
 	var err error
 	switch {
 	case locate.IsRemote(arg) || !manifest.IsLocation(arg) && !slices.Contains([]string{".whl", ".py", ".exe"}, suffix):
 		return false, nil
 	case suffix == ".whl":
 		one, err = pythonPlace(places()).ReadWheel(arg)
-	case !inventory.IsProgram(arg):
+	case !app.IsProgram(arg):
 		return false, nil
 	default:
-		program := inventory.ReadProgram(j.variables(), arg, cmp.Or(j.options.App, j.settings.App))
+		program := app.ReadProgram(j.variables(), arg, cmp.Or(j.options.App, j.settings.App))
 		if found, err = program.Software(); err == nil && found == nil && program.IsPython && program.Env != nil {
 			found, err = program.Env.Users() // It may import any of them.
 		}
@@ -151,25 +151,25 @@ func (j *job) readFile(s *subjects, arg string, places func() []*inventory.Envir
 }
 
 // pythonPlace returns the environment that Python software would be installed in.
-func pythonPlace(places []*inventory.Environment) *inventory.Environment {
-	return places[max(0, slices.IndexFunc(places, func(e *inventory.Environment) bool { return e.Python != "" || e.Dir != "" }))]
+func pythonPlace(places []*app.Environment) *app.Environment {
+	return places[max(0, slices.IndexFunc(places, func(e *app.Environment) bool { return e.Python != "" || e.Dir != "" }))]
 }
 
 // findCopy returns the first installed copy of a profile's software, or else the one that installing it would give.
-func (j *job) findCopy(profile *manifest.Manifest, places []*inventory.Environment) *inventory.Copy {
+func (j *job) findCopy(profile *manifest.Manifest, places []*app.Environment) *app.Copy {
 	for _, place := range places {
 		if c := place.Find(profile); c.Installed {
 			return c
 		}
 	}
 	if profile.Software.Distributions == nil {
-		return inventory.Programs(j.variables()).Absent(profile)
+		return app.Programs(j.variables()).Absent(profile)
 	}
 	return pythonPlace(places).Absent(profile)
 }
 
 // findNamed returns the software that a requirement means, or nil if it means a plugin or nothing known.
-func (j *job) findNamed(want manifest.Requirement, index *manifest.Index, places func() []*inventory.Environment) (c *inventory.Copy, err error) {
+func (j *job) findNamed(want manifest.Requirement, index *manifest.Index, places func() []*app.Environment) (c *app.Copy, err error) {
 	if releases := index.Releases(want.Name); len(releases) > 0 {
 		i := slices.IndexFunc(releases, func(r *manifest.Release) bool { return want.Range.Contains(r.Version) })
 		if m, err := releases[max(0, i)].Manifest(); err == nil && m.IsProfile() {
@@ -189,15 +189,15 @@ func (j *job) findNamed(want manifest.Requirement, index *manifest.Index, places
 }
 
 // findOnPath returns the software that a program or a script on PATH is known to use.
-func (j *job) findOnPath(name string) (found []*inventory.Copy) {
-	if path, err := j.variables().LookPath(name); err == nil && inventory.IsProgram(path) {
-		found, _ = inventory.ReadProgram(j.variables(), path, "").Software() // A program that cannot be read is only a namesake.
+func (j *job) findOnPath(name string) (found []*app.Copy) {
+	if path, err := j.variables().LookPath(name); err == nil && app.IsProgram(path) {
+		found, _ = app.ReadProgram(j.variables(), path, "").Software() // A program that cannot be read is only a namesake.
 	}
 	return found
 }
 
 // inRange turns the question into "would it run?" where the installed version is not one that was asked for.
-func inRange(c *inventory.Copy, versions manifest.Range) *inventory.Copy {
+func inRange(c *app.Copy, versions manifest.Range) *app.Copy {
 	if c != nil && c.Profile.Version != nil && !versions.Contains(c.Profile.Version) {
 		absent := c.Env.Absent(c.Profile)
 		absent.OtherVersion = c.Version
@@ -217,11 +217,11 @@ func (j *job) suggestSoftware(err error, index *manifest.Index) {
 		names, places := profiles.Names(), j.places()
 		for _, place := range places {
 			users, _ := place.Users() // Only their names are wanted.
-			names = append(names, mapped(users, func(c *inventory.Copy) string { return c.Profile.Name })...)
+			names = append(names, mapped(users, func(c *app.Copy) string { return c.Profile.Name })...)
 		}
 		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []string{"clresolve profiles"}, Confidence: manifest.Documented}
 		at := len(f.Fixes)
-		if slices.ContainsFunc(places, func(e *inventory.Environment) bool { return e.Has(f.Plugin) }) {
+		if slices.ContainsFunc(places, func(e *app.Environment) bool { return e.Has(f.Plugin) }) {
 			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []string{"clresolve check"}, 0
 		} else if near := manifest.Nearest(manifest.FoldName(f.Plugin), names); near != nil {
 			fix.Summary, fix.Commands, at = "did you mean "+manifest.JoinWords(near, "or")+"?", nil, 0

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer/internal/selection"
+	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/clresolve/clresolve/installer/catalog"
-	"github.com/clresolve/clresolve/installer/internal/stage"
-	"github.com/clresolve/clresolve/installer/internal/store"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 )
 

@@ -32,9 +32,9 @@ func TestVerifyFindsAndRepairMends(t *testing.T) {
 			w.must("install", "alpha")
 			w.Indexes = nil
 			before := snapshot(t, w.Prefix)
-			check(t, harm(w.pkg("alpha").Path))
+			noError(t, harm(w.pkg("alpha").Path))
 			w.refuses(manifest.CodeFileModified, problem, "verify")
-			check(t, os.RemoveAll(w.Cache))
+			noError(t, os.RemoveAll(w.Cache))
 			if !w.must("repair").Changed || w.must("repair").Changed {
 				t.Error("only the first repair should change anything")
 			}
@@ -51,9 +51,9 @@ func TestRepairFromAMovedIndex(t *testing.T) {
 	if result := w.must("install", "alpha"); !strings.Contains(summaries(result.Findings), "file-modified") {
 		t.Errorf("install said nothing of the edited file: %+v", result)
 	}
-	check(t, os.RemoveAll(w.Cache))
+	noError(t, os.RemoveAll(w.Cache))
 	w.Indexes = []string{filepath.Join(w.root, "moved")}
-	check(t, os.Rename(w.index, w.Indexes[0]))
+	noError(t, os.Rename(w.index, w.Indexes[0]))
 	w.must("repair")
 	w.must("verify")
 }
@@ -62,7 +62,7 @@ func TestOtherPeoplesFilesStay(t *testing.T) {
 	w := newWorld(t)
 	w.publish("alpha 1.0.0")
 	taken := w.must("install", "alpha").Added[0].Path
-	check(t, os.RemoveAll(w.Prefix))
+	noError(t, os.RemoveAll(w.Prefix))
 	var theirs []string
 	own := func(elements ...string) { theirs = append(theirs, rig.Write(t, filepath.Join(elements...), "mine")) }
 	own(taken, "bin", "tool")
@@ -79,9 +79,9 @@ func TestOtherPeoplesFilesStay(t *testing.T) {
 
 	// A link to the user's own folder takes the place of one of ours, and a folder that of a file.
 	own(w.root, "elsewhere", "data")
-	check(t, os.RemoveAll(filepath.Join(dir, "share")))
-	check(t, os.Symlink(filepath.Join(w.root, "elsewhere"), filepath.Join(dir, "share")))
-	check(t, os.Remove(filepath.Join(dir, "bin", "tool")))
+	noError(t, os.RemoveAll(filepath.Join(dir, "share")))
+	noError(t, os.Symlink(filepath.Join(w.root, "elsewhere"), filepath.Join(dir, "share")))
+	noError(t, os.Remove(filepath.Join(dir, "bin", "tool")))
 	own(dir, "bin", "tool", "inside")
 	w.refuses(manifest.CodeFileModified, "has become a folder", "repair")
 	own(dir, "site", "module.py")
@@ -125,7 +125,7 @@ func TestImageCanBeMoved(t *testing.T) {
 	w.Prefix = filepath.Join(w.App, "plugins")
 	w.must("install", "alpha")
 	moved := filepath.Join(w.root, "moved")
-	check(t, os.Rename(w.App, moved))
+	noError(t, os.Rename(w.App, moved))
 	w.App, w.Prefix = "", filepath.Join(moved, "plugins")
 	w.must("verify")
 	if state := w.state(); state.App != moved || !strings.HasPrefix(state.Packages[0].Path, moved) || w.must("install").Changed {
@@ -135,7 +135,7 @@ func TestImageCanBeMoved(t *testing.T) {
 
 func TestFormat1PrefixStillOpens(t *testing.T) {
 	w := newWorld(t)
-	check(t, os.CopyFS(w.Prefix, os.DirFS(rig.Testdata("prefixes", "format-1"))))
+	noError(t, os.CopyFS(w.Prefix, os.DirFS(rig.Testdata("prefixes", "format-1"))))
 	state := w.state()
 	if state.Generation != 2 || state.Choice != "none" || len(state.Hosts) != 1 || state.Hosts[0].String() != "napari@0.6.0" {
 		t.Errorf("got %+v", state)
@@ -162,7 +162,7 @@ func TestNewerOrDamagedRecordsAreRefused(t *testing.T) {
 	} {
 		w := newWorld(t)
 		w.publish("beta 1.0.0")
-		check(t, os.CopyFS(w.Prefix, os.DirFS(rig.Testdata("prefixes", "format-1"))))
+		noError(t, os.CopyFS(w.Prefix, os.DirFS(rig.Testdata("prefixes", "format-1"))))
 		rig.Write(t, filepath.Join(w.Prefix, "clresolve-state", c.file), c.content)
 		w.refuses(c.code, c.file, "install", "beta")
 	}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/installer/internal/durable"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/durable"
+	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -31,7 +31,7 @@ func VirtualPackages(ctx context.Context, options probe.Options) ([]resolver.Vir
 		return nil, err
 	}
 	var cached virtualCache
-	dir := cmp.Or(options.CacheDir, fetch.CacheDir())
+	dir := cmp.Or(options.CacheDir, download.CacheDir())
 	file := filepath.Join(dir, virtualCacheFile)
 	if data, err := durable.ReadFile(file); dir != "" && err == nil && json.Unmarshal(data, &cached) == nil && cached.Fingerprint == fingerprint {
 		return cached.Packages, nil

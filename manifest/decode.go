@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // manifest reads the whole document. The result is valid only if no mistake was recorded.
@@ -121,7 +123,7 @@ func (d *decoder) prose(n *node) string {
 // parseHomepage accepts only what a host can safely make a link of.
 func parseHomepage(text string) (string, error) {
 	if u, err := url.Parse(text); err != nil || !isRemote(text) || u.Hostname() == "" || u.User != nil || strings.ContainsFunc(text, unicode.IsSpace) {
-		return "", fmt.Errorf("%s is not an http or https URL without a password", quote(Redact(text)))
+		return "", fmt.Errorf("%s is not an http or https URL without a password", quote(redact.URL(text)))
 	}
 	return text, nil
 }

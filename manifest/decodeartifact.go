@@ -3,6 +3,8 @@ package manifest
 import (
 	"fmt"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 func (d *decoder) artifacts(n *node) []Artifact {
@@ -130,7 +132,7 @@ func (d *decoder) paths(n *node) (paths Paths) {
 // parseCondaRef insists on the suffix because conda tells a package's kind by its file name.
 func parseCondaRef(text string) (string, error) {
 	if name := baseName(text); !strings.HasSuffix(name, ".conda") && !strings.HasSuffix(name, ".tar.bz2") {
-		return "", fmt.Errorf("%s is not a conda package, which ends in .conda or .tar.bz2", quote(Redact(text)))
+		return "", fmt.Errorf("%s is not a conda package, which ends in .conda or .tar.bz2", quote(redact.URL(text)))
 	}
 	return parseRef(text)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // block is a kind of mapping in a manifest. A test checks that the JSON Schema has the same keys.
@@ -111,7 +113,7 @@ func (d *decoder) require(n *node, b *block, keys ...string) {
 func (n *node) describe() string {
 	switch n.kind {
 	case scalarNode:
-		return quote(Redact(n.text))
+		return quote(redact.URL(n.text))
 	case listNode:
 		return "a list"
 	case mapNode:

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // String describes the needs, as in "a GPU with OpenCL 1.2 or later and double precision".
@@ -84,8 +86,6 @@ func (r Range) Words() string {
 }
 
 // JoinWords lists items in a sentence: "a, b and c".
-//
-// Deprecated: This is plumbing between clresolve's own packages. It will stay, but hosts have no need of it.
 func JoinWords(items []string, conjunction string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
@@ -98,7 +98,7 @@ func JoinWords(items []string, conjunction string) string {
 func quote(text string) string {
 	const limit = 100
 	if len(text) > limit {
-		text = Redact(text) // Redact first: once the URL is cut, its secrets may not be recognized.
+		text = redact.URL(text) // Redact first: once the URL is cut, its secrets may not be recognized.
 	}
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "…"

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // MaxSize is the most bytes that a manifest may have.
@@ -76,7 +78,7 @@ type document struct {
 
 // readDocument builds the tree of a YAML or JSON file.
 func readDocument(data []byte, origin string) *document {
-	d := &document{file: Redact(origin)}
+	d := &document{file: redact.URL(origin)}
 	start := position{1, 1}
 	if len(data) > MaxSize {
 		d.failf(start, "the file is larger than the limit of %s for a manifest", Size(MaxSize))

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // Index is a set of releases by name. It is safe for concurrent use, and a nil *Index is empty.
@@ -132,7 +134,7 @@ func (m *Manifest) fileName() string {
 	if m.source != nil {
 		return m.source.file
 	}
-	return Redact(m.Origin)
+	return redact.URL(m.Origin)
 }
 
 // Layer returns the indexes as one. A name belongs to the first that has it, with all its versions,

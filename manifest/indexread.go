@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // MaxIndexSize is the most bytes that an index.json or a lock may have.
@@ -60,8 +62,8 @@ func ParseLock(data []byte, origin string) (*Lock, error) {
 }
 
 func invalidFile(origin, format string, args ...any) *Error {
-	failure := Errorf(CodeManifestInvalid, "%s %s", Redact(origin), fmt.Sprintf(format, args...))
-	failure.Findings[0].File = Redact(origin)
+	failure := Errorf(CodeManifestInvalid, "%s %s", redact.URL(origin), fmt.Sprintf(format, args...))
+	failure.Findings[0].File = redact.URL(origin)
 	return failure
 }
 
@@ -73,7 +75,7 @@ func parseIndexFile(data []byte, origin, kind string) (*Index, map[string][]byte
 	if !bytes.HasPrefix(data, []byte("{")) { // What Marshal wrote needs no copy.
 		data = toUTF8(data)
 	}
-	file := &indexFile{name: Redact(origin), origin: absolute(origin)}
+	file := &indexFile{name: redact.URL(origin), origin: absolute(origin)}
 	var listings []*listing
 	header := map[string][]byte{}
 	c := &cursor{data: data}

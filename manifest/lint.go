@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // Lint returns warnings and notes about a valid manifest that probably does not say what its author meant.
@@ -160,7 +162,7 @@ func (l *linter) artifact(i int) {
 			"put the more demanding build first", a.ID, earlier.ID)
 	}
 	if isRemote(a.URL) {
-		if location, err := locate("", a.URL); err == nil && !LostCredentials(location) && LostCredentials(storableURL(location)) {
+		if location, err := locate("", a.URL); err == nil && !redact.LostCredentials(location) && redact.LostCredentials(redact.Storable(location)) {
 			l.warnf(below(path, "url"), "the URL of %s holds credentials, which an index, a lock or a prefix will not store; "+
 				"only this manifest itself, or a folder that holds it, can fetch the file", a.FileName())
 		}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // IsLocation reports whether a command-line argument is a URL, file or folder, and not "name[@range]":
@@ -61,7 +63,7 @@ func parseRef(ref string) (string, error) {
 		problem = "names a server but no scheme; start it with https: or file:"
 	}
 	if problem != "" {
-		return "", fmt.Errorf("%s %s", quote(Redact(ref)), problem)
+		return "", fmt.Errorf("%s %s", quote(redact.URL(ref)), problem)
 	}
 	return ref, nil
 }
@@ -84,7 +86,7 @@ func (m *Manifest) Locate(ref string) (string, error) {
 	location, err := locate(m.Origin, ref)
 	if err != nil {
 		failure := Errorf(CodeManifestInvalid, "%s: %w", m.Name, err)
-		failure.Findings[0].Plugin, failure.Findings[0].File = m.Name, Redact(m.Origin)
+		failure.Findings[0].Plugin, failure.Findings[0].File = m.Name, redact.URL(m.Origin)
 		return "", failure
 	}
 	return location, nil
@@ -101,19 +103,19 @@ func locate(origin, ref string) (string, error) {
 	case !isRemote(origin):
 		return locateFile(origin, ref)
 	case schemeOf(ref) == "file" || hasDrive(ref):
-		return "", fmt.Errorf("a manifest from %s cannot point at the local file %s", Redact(origin), quote(ref))
+		return "", fmt.Errorf("a manifest from %s cannot point at the local file %s", redact.URL(origin), quote(ref))
 	}
 	base, err := url.Parse(origin)
 	if err != nil {
-		return "", fmt.Errorf("%s is not a valid URL", quote(Redact(origin)))
+		return "", fmt.Errorf("%s is not a valid URL", quote(redact.URL(origin)))
 	}
 	name, query, _ := strings.Cut(ref, "?")
 	return requestURL(base.ResolveReference(&url.URL{Path: unescape(name), RawQuery: query})), nil
 }
 
-// requestURL drops any fragment except lostCredentialsFragment.
+// requestURL drops any fragment except the mark of lost credentials.
 func requestURL(u *url.URL) string {
-	if "#"+u.Fragment != lostCredentialsFragment {
+	if !redact.LostCredentials("#" + u.Fragment) {
 		u.Fragment = ""
 	}
 	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
@@ -163,7 +165,7 @@ func absolute(origin string) string {
 }
 
 // Relocated returns a copy whose URLs are right for a file stored at dest, with credentials left out
-// (see [LostCredentials]). Local files are named relative to dest, so that the two can move together;
+// (see [redact.Storable]). Local files are named relative to dest, so that the two can move together;
 // with dest "" they are absolute.
 func (m *Manifest) Relocated(dest string) (*Manifest, error) {
 	moved := *m
@@ -196,7 +198,7 @@ func (m *Manifest) Relocated(dest string) (*Manifest, error) {
 // refTo returns the reference by which a file at dest names an absolute location.
 func refTo(location, dest string) string {
 	if isRemote(location) {
-		return storableURL(location)
+		return redact.Storable(location)
 	}
 	if filepath.IsAbs(dest) {
 		if relative, err := filepath.Rel(filepath.Dir(dest), location); err == nil {
@@ -247,6 +249,6 @@ func baseName(ref string) string {
 		ref, _, _ = strings.Cut(ref, "#")
 	}
 	ref, _, _ = strings.Cut(ref, "?")
-	_, name := path.Split(unescape(Redact(ref)))
+	_, name := path.Split(unescape(redact.URL(ref)))
 	return name
 }

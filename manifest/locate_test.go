@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -59,7 +60,7 @@ func TestRedact(t *testing.T) {
 		"https://example.org/a?id=1BxiMVs0XRA5nFMdKvBdBZjgmUU&author=me&design=b&keyword=c": "https://example.org/a?id=1BxiMVs0XRA5nFMdKvBdBZjgmUU&author=me&design=b&keyword=c",
 		"/home/me@work/a?token=b":                                                           "/home/me@work/a?token=b",
 	} {
-		wantEqual(t, manifest.Redact(location), want)
+		wantEqual(t, redact.URL(location), want)
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 
 // Nearest returns up to three known words that word may be a typo for, all equally near, sorted. Letter case is
 // ignored, and two swapped letters count as one edit.
-//
-// Deprecated: This is plumbing between clresolve's own packages. It will stay, but hosts have no need of it.
 func Nearest(word string, known []string) []string {
 	word = strings.ToLower(word)
 	limit := min(3, max(1, len(word)/3))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
@@ -60,7 +61,7 @@ func newCatalog(request Request) (*catalog, error) {
 		if p := c.packages[m.Name]; p != nil {
 			if other := p.releases[0].manifest; other != m && (m.Origin == "" || other.Origin != m.Origin) {
 				return nil, manifest.Errorf(manifest.CodeUsage, "%s and %s are two manifests of one plugin; give only one.",
-					cmp.Or(manifest.Redact(other.Origin), title(other)), cmp.Or(manifest.Redact(m.Origin), title(m)))
+					cmp.Or(redact.URL(other.Origin), title(other)), cmp.Or(redact.URL(m.Origin), title(m)))
 			}
 			continue
 		}

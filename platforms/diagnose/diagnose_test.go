@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/clinfo"
 	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/testdata/rig"
 )

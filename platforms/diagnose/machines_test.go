@@ -3,9 +3,9 @@ package diagnose_test
 import (
 	"os"
 
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/machinefile"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 

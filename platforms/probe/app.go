@@ -79,8 +79,6 @@ func LoaderOf(appDir string) (path string) {
 }
 
 // LibraryFolders returns the folders in which an application may keep its shared libraries.
-//
-// Deprecated: This is plumbing between clresolve's own packages. It will stay, but hosts have no need of it.
 func LibraryFolders(appDir string) []string {
 	var folders []string
 	for _, folder := range []string{"lib", "lib64", "usr/lib", "_internal", "Library/bin", "Contents/Frameworks", "bin", "."} {

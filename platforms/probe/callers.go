@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 	"github.com/clresolve/clresolve/platforms/internal/opencl"
 )
 

@@ -3,9 +3,9 @@ package probe
 import (
 	"path/filepath"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 	"github.com/clresolve/clresolve/platforms/internal/drivertable"
 	"github.com/clresolve/clresolve/platforms/internal/winsys"
 )

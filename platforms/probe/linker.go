@@ -29,16 +29,12 @@ func newLinker(env environ.Env) *linker {
 }
 
 // FindLibrary returns the file that the system's linker would load for a library's name, or "".
-//
-// Deprecated: This is plumbing between clresolve's own packages. It will stay, but hosts have no need of it.
 func FindLibrary(name string) string { return newLinker(nil).find(name) }
 
 // FindLibrary returns the file that the system's linker would load for a library's name under these options' Env, or "".
 func (o Options) FindLibrary(name string) string { return newLinker(o.Env).find(name) }
 
 // LibraryPathVariable returns the name of the variable that adds folders to the linker's search.
-//
-// Deprecated: This is plumbing between clresolve's own packages. It will stay, but hosts have no need of it.
 func LibraryPathVariable() string {
 	switch runtime.GOOS {
 	case "windows":

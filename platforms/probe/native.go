@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 )
 
 const libstdcxxName = "libstdc++.so.6"

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/binary"
 	"github.com/clresolve/clresolve/platforms/internal/winsys"
 )
 

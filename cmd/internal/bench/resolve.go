@@ -20,7 +20,7 @@ import (
 )
 
 // machine has no doubles, so the releases that need them do not fit it.
-const machine = "platforms/machinefile/fleet/intel-iris-xe.json"
+const machine = "internal/machinefile/fleet/intel-iris-xe.json"
 
 func resolve(b *bench) error {
 	for _, shape := range append([]graphs.Shape{graphs.Plain}, graphs.Shapes...) {

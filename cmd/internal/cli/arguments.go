@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 func someArguments(cmd *cobra.Command, args []string) error {
@@ -63,7 +63,7 @@ func commandLineError(cmd *cobra.Command, args []string, err error) error {
 	message := err.Error()
 	for _, arg := range args {
 		if isURL(arg) {
-			message = strings.ReplaceAll(message, arg, manifest.Redact(arg))
+			message = strings.ReplaceAll(message, arg, redact.URL(arg))
 		}
 	}
 	message = strings.Replace(strings.Join(strings.Fields(message), " "), " Did you mean this?", "; did you mean:", 1)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/machinefile"
 	"github.com/clresolve/clresolve/resolver"
 )
 

@@ -18,9 +18,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
-	"github.com/clresolve/clresolve/cmd/internal/secret"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -56,7 +56,7 @@ func Main(args []string) int {
 	if Version == "" {
 		Version = moduleVersion()
 	}
-	mask := secret.Masker(args)
+	mask := redact.Masker(args)
 	in := &invocation{report: report.New(), stdout: &stream{file: os.Stdout, mask: mask}, stderr: &stream{file: os.Stderr, mask: mask}}
 	in.progress.out = in.stderr
 	root := in.root()

@@ -9,7 +9,7 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/installer/repair"
+	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/internal/shell"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
-	"github.com/clresolve/clresolve/platforms/machinefile"
 	"github.com/clresolve/clresolve/resolver"
 )
 

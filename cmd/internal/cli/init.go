@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
-	"github.com/clresolve/clresolve/installer/author"
-	"github.com/clresolve/clresolve/installer/fetch"
+	"github.com/clresolve/clresolve/internal/author"
+	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -148,7 +148,7 @@ func (in *invocation) nextRelease(ctx context.Context, path string, options auth
 	return nil
 }
 
-func (in *invocation) updateManifest(ctx context.Context, client *fetch.Client, path string) error {
+func (in *invocation) updateManifest(ctx context.Context, client *download.Client, path string) error {
 	path = fileAt(path, defaultManifest)
 	content, changed, err := author.Update(ctx, client, path)
 	in.progress.stop()

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/installer/fetch"
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/machinefile"
 )
 
 // options returns the flags as the library takes them, with the one --machine loaded.
@@ -62,10 +62,10 @@ func machinesOf(named []machinefile.Named) (machines []*platforms.Machine) {
 	return machines
 }
 
-func (in *invocation) client() (*fetch.Client, error) {
+func (in *invocation) client() (*download.Client, error) {
 	options := in.flags.options.Fetch
 	options.Progress = in.progress.listener()
-	return fetch.New(options)
+	return download.New(options)
 }
 
 // openToRead returns the prefix and the options for a command that reads the prefix and does not change it.

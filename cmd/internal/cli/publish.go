@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
-	"github.com/clresolve/clresolve/installer/catalog"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/installer/launch"
+	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/resolver"
 )
 

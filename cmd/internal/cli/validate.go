@@ -8,8 +8,8 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
-	"github.com/clresolve/clresolve/installer/author"
-	"github.com/clresolve/clresolve/installer/catalog"
+	"github.com/clresolve/clresolve/internal/author"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
-	"github.com/clresolve/clresolve/installer/catalog"
+	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/internal/pyhook"
+	"github.com/clresolve/clresolve/internal/launch/pyhook"
 )
 
 // platformTags gives each target's wheel tag. The Linux program needs glibc, of any version, so there is no

@@ -12,7 +12,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/manual"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/installer/repair"
+	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"

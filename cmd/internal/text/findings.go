@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
-	"github.com/clresolve/clresolve/cmd/internal/secret"
 	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -119,7 +119,7 @@ func (p *Printer) Excerpt(f manifest.Finding, source string) {
 	if lines := strings.Split(source, "\n"); f.Line > 0 && f.Line <= len(lines) {
 		// A manifest may be one endless line of JSON. It is masked first, as half a URL would not be recognised.
 		const reach = 80
-		line := []rune(strings.ReplaceAll(secret.Mask(strings.TrimSuffix(lines[f.Line-1], "\r")), "\t", " "))
+		line := []rune(strings.ReplaceAll(redact.Mask(strings.TrimSuffix(lines[f.Line-1], "\r")), "\t", " "))
 		column := min(max(f.Column-1, 0), len(line))
 		before, after := Escape(string(line[max(0, column-reach):column])), string(line[column:min(len(line), column+reach)])
 		p.Verbatim("%5d | %s%s", f.Line, before, after)

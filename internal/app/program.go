@@ -1,0 +1,275 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/binary"
+	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms/probe"
+)
+
+// maxLibraries bounds the search for OpenCL among a program's libraries.
+const maxLibraries = 256
+
+// Program is a file that can be started.
+type Program struct {
+	Path string
+	// Env is the environment that it runs in. It is nil for a program of the system that is not Python's.
+	Env *Environment
+	// Known is its copy, if a built-in profile has a program of that name.
+	Known *Copy
+	// IsPython is true of an interpreter, and of a script for one.
+	IsPython bool
+
+	isScript bool
+	// lostInterpreter is the one on a script's first line, if it does not exist and no other was named.
+	lostInterpreter string
+	vars            environ.Env
+}
+
+// IsProgram reports whether a file is a program, a library or a script, and so no manifest.
+func IsProgram(path string) bool {
+	start := readStart(path)
+	if bytes.HasPrefix(start, []byte("#!")) || isFile(path) && strings.EqualFold(filepath.Ext(path), ".py") {
+		return true
+	}
+	_, err := binary.Inspect(path)
+	return start != nil && !errors.Is(err, binary.ErrNotBinary)
+}
+
+func readStart(path string) []byte {
+	if !isFile(path) {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 1024))
+	return start
+}
+
+// ReadProgram tells a program's environment from where it lies and from its first line. A Python script that
+// names no interpreter of its own gets that of the folder app or, with none, the first on PATH.
+func ReadProgram(vars environ.Env, path, app string) Program {
+	path, _ = filepath.Abs(path)
+	p := Program{Path: path, vars: vars}
+	start := readStart(path)
+	interpreter, fromPath := interpreterOf(start)
+	p.isScript = interpreter != "" || strings.EqualFold(filepath.Ext(path), ".py")
+	switch {
+	case isPython(path) && !p.isScript:
+		p.Env, p.IsPython = At(vars, path), true
+	case isPython(interpreter) && !fromPath && isFile(interpreter):
+		p.Env, p.IsPython = At(vars, interpreter), true
+	case isPython(interpreter) && !fromPath && app == "":
+		p.lostInterpreter = interpreter
+	case isPython(interpreter) || p.isScript && interpreter == "":
+		p.IsPython = true
+		python, err := vars.LookPath(cmp.Or(interpreter, "python3"))
+		if err != nil {
+			python, err = vars.LookPath("python3")
+		}
+		if app != "" || err == nil {
+			p.Env = At(vars, cmp.Or(app, python))
+		}
+	case probe.AppOf(path) != "":
+		p.Env = At(vars, probe.AppOf(path))
+		// pip and conda start a script from a shell if the interpreter's path is long.
+		p.IsPython = p.isScript && bytes.Contains(start, []byte("'''exec'"))
+	}
+	name := strings.TrimSuffix(filepath.Base(path), ".exe")
+	if profile := profiles.Named(name); profile != nil && slices.Contains(profile.Software.Programs, name) {
+		p.Known = ofProgram(profile, path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
+		if !p.Known.Installed {
+			p.Known = nil // It is a host without the plugin.
+		}
+	}
+	return p
+}
+
+func isPython(path string) bool {
+	return path != "" && slices.Contains([]string{"python", "pythonw", "pypy"}, strings.TrimRight(strings.TrimSuffix(filepath.Base(path), ".exe"), "0123456789.t"))
+}
+
+// interpreterOf returns the program on a script's first line, and whether env is to find it on PATH.
+func interpreterOf(start []byte) (program string, fromPath bool) {
+	line, _, _ := strings.Cut(strings.TrimPrefix(string(start), "\ufeff"), "\n")
+	command, isScript := strings.CutPrefix(line, "#!")
+	words := slices.DeleteFunc(strings.Fields(command), func(word string) bool { return strings.HasPrefix(word, "-") })
+	switch {
+	case !isScript || len(words) == 0:
+		return "", false
+	case filepath.Base(words[0]) == "env" && len(words) > 1:
+		return words[1], true
+	}
+	return words[0], false
+}
+
+// LinksLoader reports whether the program's own file links OpenCL, so that it is no wrapper around another.
+func (p Program) LinksLoader() bool {
+	info, err := binary.Inspect(p.Path)
+	return err == nil && info.LinksOpenCL
+}
+
+// Software returns what the program is known to be, or to import, or else what its own file says. It may be nothing.
+func (p Program) Software() ([]*Copy, error) {
+	if p.Known != nil {
+		return []*Copy{p.Known}, nil
+	}
+	if p.lostInterpreter != "" {
+		return nil, manifest.Errorf(manifest.CodeUsage, "%s names the interpreter %s, which does not exist", p.Path, p.lostInterpreter).
+			WithFix("name the Python that runs it with --app")
+	}
+	if c, err := p.Inspect(); c != nil || err != nil {
+		return []*Copy{c}, err
+	}
+	return p.imports()
+}
+
+// imports returns the OpenCL users that a Python script imports by name, installed or not.
+func (p Program) imports() (copies []*Copy, err error) {
+	if !p.IsPython || !p.isScript {
+		return nil, nil
+	}
+	env := cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil))
+	statements := regexp.MustCompile(`(?m)(?:^\x{feff}?|;|:)[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))`)
+	for _, match := range statements.FindAllStringSubmatch(string(readFile(p.Path)), -1) {
+		for item := range strings.SplitSeq(match[1]+match[2], ",") {
+			item = strings.TrimSpace(item)
+			module := item[:strings.IndexAny(item+" ", ". \t")]
+			if beside := filepath.Join(filepath.Dir(p.Path), module); isFile(beside+".py") || isFile(filepath.Join(beside, "__init__.py")) {
+				continue // The script's own folder comes first.
+			}
+			c, err := env.Named(module)
+			if err != nil {
+				return nil, err
+			}
+			if profile := profiles.Named(module); c == nil && profile != nil && slices.Contains(profile.Software.Modules, module) {
+				c = env.Absent(profile)
+			}
+			if c != nil && c.Profile.Software.Distributions != nil &&
+				!slices.ContainsFunc(copies, func(other *Copy) bool { return other.Profile.Name == c.Profile.Name }) {
+				c.ImportedBy = filepath.Base(p.Path)
+				copies = append(copies, c)
+			}
+		}
+	}
+	return copies, nil
+}
+
+// Inspect makes a profile for a binary that has none, from what it and its libraries link or name.
+// It returns nil if there is no sign of OpenCL.
+func (p Program) Inspect() (*Copy, error) {
+	if p.isScript || p.IsPython {
+		return nil, nil
+	}
+	info, err := binary.Inspect(p.Path)
+	if err != nil {
+		return nil, manifest.Errorf(manifest.CodeUsage, "cannot read the program %s: %w", p.Path, err)
+	}
+	profile := &manifest.Manifest{Name: filepath.Base(p.Path), OpenCL: &manifest.Needs{}, Software: &manifest.Software{}}
+	profile.Software.Programs = []string{profile.Name}
+	linker, linked := p.findLinker(info)
+	if linker != nil {
+		profile.OpenCL.Loader.Level, _ = manifest.ParseFloor(linker.API.String())
+	} else if profile.Software.Loader.Opens = loaderNamesIn(p.Path); profile.Software.Loader.Opens == nil {
+		return nil, nil
+	}
+	c := ofProgram(profiles.Complete(profile), p.Path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
+	c.Linked, c.System = linked, &manifest.Artifact{ID: profile.Name, OS: info.OS}
+	if len(info.Arch) == 1 {
+		c.System.Arch = info.Arch[0]
+	}
+	return c, nil
+}
+
+// findLinker returns the first of a program and its libraries that links OpenCL, and the loader on its run path, if any.
+func (p Program) findLinker(info *binary.Info) (linker *binary.Info, loader string) {
+	type file struct {
+		path string
+		info *binary.Info
+	}
+	queue, seen := []file{{p.Path, info}}, map[string]bool{}
+	for ; len(queue) > 0 && len(seen) < maxLibraries; queue = queue[1:] {
+		next := queue[0]
+		if next.info.LinksOpenCL {
+			return next.info, onRunPath(next.path, next.info, next.info.OpenCLLibrary)
+		}
+		for _, name := range next.info.Needed {
+			if seen[name] {
+				continue
+			}
+			seen[name] = true
+			library := cmp.Or(onRunPath(next.path, next.info, name), probe.Options{Env: p.vars}.FindLibrary(name))
+			if needed, err := binary.Inspect(library); err == nil {
+				queue = append(queue, file{library, needed})
+			}
+		}
+	}
+	return nil, ""
+}
+
+// onRunPath returns the library of that name in the folders that a binary has the linker search, or "".
+func onRunPath(path string, info *binary.Info, name string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	folders, origin := info.RunPaths, filepath.Dir(path)
+	if info.OS == "windows" {
+		folders = []string{origin}
+	}
+	expand := strings.NewReplacer("${ORIGIN}", origin, "$ORIGIN", origin, "@loader_path", origin, "@executable_path", origin)
+	for _, folder := range folders {
+		if library := filepath.Join(expand.Replace(folder), filepath.Base(name)); isFile(library) {
+			return library
+		}
+	}
+	return ""
+}
+
+// loaderNamesIn returns the names of loaders that a program holds as text, as it does if it opens one at run time.
+func loaderNamesIn(path string) (names []string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	const overlap = 16 // A name may lie across two reads.
+	buffer := make([]byte, overlap+maxFileSize)
+	for {
+		n, _ := io.ReadFull(file, buffer[overlap:])
+		for _, name := range []string{"libOpenCL.so", "libOpenCL.so.1", "OpenCL.dll"} {
+			if bytes.Contains(buffer[:overlap+n], []byte(name+"\x00")) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		if n < maxFileSize {
+			return names
+		}
+		copy(buffer, buffer[maxFileSize:])
+	}
+}
+
+// HoldsOpenCLProgram reports whether a program or a library directly in the environment's folders links OpenCL.
+func (e *Environment) HoldsOpenCLProgram() bool {
+	var paths []string
+	for _, folder := range probe.LibraryFolders(e.Dir) {
+		paths = append(paths, glob(folder, "*")...)
+	}
+	return slices.ContainsFunc(paths[:min(len(paths), 4*maxLibraries)], func(path string) bool {
+		info, err := binary.Inspect(path)
+		return err == nil && info.LinksOpenCL
+	})
+}

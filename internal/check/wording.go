@@ -1,0 +1,184 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// conclude sets a status other than Ready, and gives the verdict as the first finding.
+func (j *judge) conclude(status resolver.Status, code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
+	j.verdict.Status, j.verdict.Reason = status, fmt.Sprintf(format, args...)
+	will, severity := "will", manifest.SeverityError
+	if !j.Installed {
+		will = "would"
+	}
+	outcome := will + " not use OpenCL"
+	switch {
+	case status == resolver.Degraded:
+		outcome, severity = will+" run without OpenCL", manifest.SeverityWarning
+	case status == resolver.NeedsRun:
+		outcome = will + " use OpenCL only under `clresolve run`"
+	case status == resolver.Unknown:
+		outcome = "may or may not run here"
+	case code == manifest.CodeSelectorStale && j.pick.Off == nil:
+		outcome = will + " not use OpenCL as meant"
+	case j.rules.Without == manifest.WithoutFails:
+		outcome = "cannot run here"
+	}
+	j.tell(severity, code, remedies, "%s %s: %s.", j.verdict.Title(), outcome, j.verdict.Reason)
+}
+
+// withoutOpenCL is the verdict on software that gets no device.
+func (j *judge) withoutOpenCL(code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
+	status := resolver.Failed
+	if j.rules.Without == manifest.WithoutFallback {
+		status = resolver.Degraded
+	}
+	j.conclude(status, code, remedies, format, args...)
+	if j.rules.WithoutNote != "" {
+		j.verdict.Findings[0].Summary += " Without OpenCL, " + j.rules.WithoutNote + "."
+	}
+}
+
+func (j *judge) tell(severity manifest.Severity, code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
+	j.verdict.Findings = append(j.verdict.Findings, manifest.Finding{
+		Code: code, Severity: severity, Plugin: j.Profile.Name, Fixes: remedies, Summary: fmt.Sprintf(format, args...),
+	})
+}
+
+// add appends findings. Unless they explain a failure, their errors become warnings.
+func (j *judge) add(failing bool, findings ...manifest.Finding) {
+	for _, f := range findings {
+		if !failing && f.Severity == manifest.SeverityError {
+			f.Severity = manifest.SeverityWarning
+		}
+		j.verdict.Findings = append(j.verdict.Findings, f)
+	}
+}
+
+// machineFindings returns the plan's findings, less the resolver's own verdict.
+func (j *judge) machineFindings() []manifest.Finding {
+	return slices.DeleteFunc(slices.Clone(j.plan.Findings), func(f manifest.Finding) bool {
+		return f.Plugin != "" && f.Severity == manifest.SeverityError && f.Code != manifest.CodeKernelFailed
+	})
+}
+
+// blameMachine adds what is wrong with the machine, if anything is, to a verdict.
+func (j *judge) blameMachine() {
+	j.verdict.Diagnosis = j.fit.Diagnosis
+	j.add(j.verdict.Status != resolver.Degraded, j.machineFindings()...)
+}
+
+func deviceWords(d *platforms.Device) string { return cmp.Or(d.Board, d.Name) + " (" + d.ID + ")" }
+
+func settingWords(settings []selection.Setting) string {
+	words := make([]string, len(settings))
+	for i, setting := range settings {
+		words[i] = setting.String()
+	}
+	return manifest.JoinWords(words, "and")
+}
+
+// listingLines numbers the devices as selectors do.
+func listingLines(l selection.Listing) (lines []string) {
+	for p, platform := range l {
+		for i, d := range platform.Devices {
+			lines = append(lines, fmt.Sprintf("Platform %d, device %d is %s, under %s.", p, i, d.Name, d.Platform))
+		}
+	}
+	return lines
+}
+
+// fixes returns a list of one fix or, with no summary, of none.
+func fixes(kind manifest.FixKind, summary string, commands ...string) []manifest.Fix {
+	if summary == "" {
+		return nil
+	}
+	return []manifest.Fix{{Kind: kind, Summary: summary, Commands: commands, Confidence: manifest.Documented}}
+}
+
+// runFixes advises a launch, on one device if that is not nil.
+func (j *judge) runFixes(d *platforms.Device) []manifest.Fix {
+	command := "COMMAND"
+	if j.rules.Distributions == nil && j.Program() != "" {
+		command = shell.Quote(runtime.GOOS, j.Program())
+	}
+	if d == nil {
+		return fixes(manifest.FixRun, "start it through clresolve", "clresolve run -- "+command)
+	}
+	return fixes(manifest.FixRun, "start it on "+deviceWords(d), "clresolve run --device "+shell.Quote(runtime.GOOS, d.ID)+" -- "+command)
+}
+
+// selectFixes gives the ways to put the software on a device: its own variables, which hold however it is started,
+// then a launch, then what its profile says.
+func (j *judge) selectFixes(d *platforms.Device) (remedies []manifest.Fix) {
+	if slices.Contains(j.listing.Devices(), d) {
+		// One selector is enough, but those that are set already must not stay as they are.
+		variables := map[string]string{}
+		for _, selector := range j.rules.Selectors {
+			if given, _ := j.User.Named(&selector, j.listing); given != nil || len(variables) == 0 && selector.Set != manifest.SetNever {
+				maps.Copy(variables, selection.Write(&selector, j.listing, d))
+			}
+		}
+		maps.DeleteFunc(variables, func(name, value string) bool { return value == j.User.Getenv(name) })
+		if j.User.With(variables).Takes(j.listing).Device() == d {
+			remedies = fixes(manifest.FixSetVariables, "give it "+deviceWords(d))
+			remedies[0].Env = variables
+		}
+	}
+	if j.User.Steerable() || j.User.Takes(selection.Listing{{Name: d.Platform, Devices: []*platforms.Device{d}}}).Device() == d {
+		remedies = append(remedies, j.runFixes(d)...)
+	}
+	return append(remedies, fixes(manifest.FixChooseDevice, j.rules.Choosing)...)
+}
+
+// removalFixes advises taking settings away.
+func (j *judge) removalFixes(settings []selection.Setting) (remedies []manifest.Fix) {
+	unset := map[string]string{}
+	for _, setting := range settings {
+		if setting.Variable != "" {
+			unset[setting.Variable] = ""
+		} else {
+			remedies = append(remedies, fixes(manifest.FixEditSettings,
+				fmt.Sprintf("close %s, and delete the line with %s from %s", j.Profile.Name, setting.Key, setting.File))...)
+		}
+	}
+	if len(unset) > 0 {
+		remedies = append(remedies, fixes(manifest.FixUnsetVariable, "remove it here, and from wherever it is set")...)
+		remedies[len(remedies)-1].Env = unset
+	}
+	return remedies
+}
+
+// reselectFixes advises on a selector that names the wrong device, or none.
+func (j *judge) reselectFixes(settings []selection.Setting) []manifest.Fix {
+	remedies := j.selectFixes(j.best())
+	if len(remedies) > 0 && remedies[0].Kind == manifest.FixSetVariables {
+		return slices.Concat(remedies[:1], j.removalFixes(settings))
+	}
+	return append(j.removalFixes(settings), remedies...)
+}
+
+func (j *judge) installFix(name string) []manifest.Fix {
+	if j.Env.Dir == "" {
+		return fixes(manifest.FixInstallLibrary, "install "+name+" for "+cmp.Or(j.Env.Python, "the Python that runs it"))
+	}
+	return fixes(manifest.FixInstallLibrary, "install "+name, shell.Join(runtime.GOOS, "clresolve", "install", name, "--app", j.Env.Dir))
+}
+
+// linkFixes gives a loader the name that some software asks for, in a folder of the user's own.
+func linkFixes(loader, name string) []manifest.Fix {
+	const folder = "~/.local/lib/opencl"
+	return fixes(manifest.FixInstallLoader, "give the loader that name, as your distribution's OpenCL development package would",
+		"mkdir -p "+folder, "ln -sf "+shell.Quote("linux", loader)+" "+folder+"/"+shell.Quote("linux", name),
+		"export LD_LIBRARY_PATH="+folder+`${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}`)
+}

@@ -1,0 +1,137 @@
+package launch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/clresolve/clresolve/internal/check/kernels"
+	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// choose sets Plan and Device.
+func (e *Environment) choose(ctx context.Context, request Request, plain selection.Listing) (err error) {
+	m := e.Machine
+	if e.Plan, err = kernels.Assign(ctx, m, kernels.Options{Probe: request.Probe}, request.Plugins, request.Choice); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(e.Plan.Findings, func(f manifest.Finding) bool { return f.Code == manifest.CodeDeviceGone }); i >= 0 {
+		return &manifest.Error{Findings: e.Plan.Findings[i : i+1]}
+	}
+	e.Findings = Warnings(e.Plan)
+
+	id := e.Plan.Device
+	var users []string
+	for _, plugin := range e.Plan.Plugins {
+		if plugin.Device != "" {
+			users = append(users, plugin.Manifest.Name)
+		}
+		if plugin.Manifest.Name != request.Plugin {
+			continue
+		}
+		if plugin.Status == resolver.Failed {
+			e.Findings = nil
+			return &manifest.Error{Findings: e.Plan.Findings}
+		}
+		id = plugin.Device
+	}
+	switch {
+	case request.Choice != "":
+		id = request.Choice
+	case id != "":
+	case len(users) == 0:
+		id = bestForAnyProgram(m, plain)
+	case request.Plugin == "":
+		e.warn(manifest.CodeChoiceUnenforced, "name the plugin that this launch is for with --plugin",
+			"No one device suits %s, so none is selected.", manifest.JoinWords(users, "and"))
+	}
+	e.Device = m.Device(id)
+	return nil
+}
+
+// bestForAnyProgram returns the id of the best device that costs a program nothing which it has when started plainly:
+// neither the doubles or images of the first device, nor a driver that would have to make way.
+func bestForAnyProgram(m *platforms.Machine, plain selection.Listing) string {
+	needs, working := &manifest.Needs{}, usable(plain.Devices())
+	if len(working) > 0 {
+		needs.Double = working[0].Double
+		if has, _ := working[0].HasFeature("__opencl_c_images"); has {
+			needs.Features = []string{"__opencl_c_images"}
+		}
+	}
+	inUse := slices.DeleteFunc(m.HealthyDrivers(working...), func(driver *platforms.Driver) bool {
+		return !slices.ContainsFunc(working, func(d *platforms.Device) bool { return d.Driver == driver.Library })
+	})
+	for _, id := range resolver.Assign(m, []resolver.Plugin{{Manifest: &manifest.Manifest{OpenCL: needs}}}, "").Plugins[0].Candidates {
+		if driver := m.Driver(m.Device(id).Driver); driver == nil || !slices.ContainsFunc(inUse, driver.ClashesWith) {
+			return id
+		}
+	}
+	return ""
+}
+
+func usable(devices []*platforms.Device) []*platforms.Device {
+	return slices.DeleteFunc(devices, func(d *platforms.Device) bool { return !d.Usable() || d.Simulator() })
+}
+
+// driversToShow returns the healthy drivers, and those of the devices that the user's selectors name.
+// The ones that the application sees plainly come first and in the same order, so that numbers keep their meaning.
+func (e *Environment) driversToShow(plain selection.Listing, named []*platforms.Device) []*platforms.Driver {
+	m, wanted := e.Machine, slices.Clone(named)
+	if e.Device != nil {
+		wanted = append(wanted, e.Device)
+	}
+	for _, plugin := range e.Plan.Plugins {
+		if device := m.Device(plugin.Device); device != nil {
+			wanted = append(wanted, device)
+		}
+	}
+	// Under a simulator everything crawls, and a host that takes the first GPU would take that one.
+	drivers := slices.DeleteFunc(m.HealthyDrivers(wanted...), func(driver *platforms.Driver) bool {
+		return driver.Family == platforms.FamilyOclgrind && !slices.ContainsFunc(wanted, func(d *platforms.Device) bool { return d.Driver == driver.Library })
+	})
+	for _, d := range named {
+		if driver := m.Driver(d.Driver); driver != nil && !slices.Contains(drivers, driver) {
+			drivers = append(drivers, driver)
+		}
+	}
+	seen := plain.Devices()
+	place := func(driver *platforms.Driver) int {
+		if i := slices.IndexFunc(seen, func(d *platforms.Device) bool { return d.Driver == driver.Library }); i >= 0 {
+			return i
+		}
+		return len(seen)
+	}
+	slices.SortStableFunc(drivers, func(a, b *platforms.Driver) int { return place(a) - place(b) })
+	return drivers
+}
+
+// isHealthy reports whether a program that is started plainly sees all that a launch would show it, and nothing broken.
+func isHealthy(m *platforms.Machine, plain selection.Listing) bool {
+	seen := plain.Devices()
+	if len(seen) == 0 || len(plain[0].Devices) == 0 || slices.ContainsFunc(seen, func(d *platforms.Device) bool { return !d.Usable() }) {
+		return false
+	}
+	drivers := m.HealthyDrivers(seen...)
+	return !slices.ContainsFunc(selection.Healthy(m).Devices(), func(d *platforms.Device) bool {
+		return !slices.Contains(seen, d) && slices.Contains(drivers, m.Driver(d.Driver))
+	})
+}
+
+// Warnings returns what a plan says of installed plugins that no longer fit. The application may be of use without
+// them, so they do not stop a launch. What is merely wrong with the machine is not repeated at every one.
+func Warnings(plan *resolver.Plan) (warnings []manifest.Finding) {
+	for _, f := range plan.Findings {
+		// A plain build that is still the best there is was explained when it was installed.
+		settled := slices.ContainsFunc(plan.Plugins, func(p resolver.Plugin) bool {
+			return p.Manifest.Name == f.Plugin && p.Status == resolver.Degraded && p.Diagnosis != nil
+		})
+		if f.Plugin != "" && f.Severity != manifest.SeverityNote && !settled {
+			f.Severity = manifest.SeverityWarning
+			warnings = append(warnings, f)
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,173 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/clresolve/clresolve/internal/source/download"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/manifest"
+)
+
+// releasesOf yields every release of an index.
+func releasesOf(index *manifest.Index) iter.Seq[*manifest.Release] {
+	return func(yield func(*manifest.Release) bool) {
+		for _, name := range index.Names() {
+			for _, release := range index.Releases(name) {
+				if !yield(release) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sameRelease returns the index's manifest of the same name and version, or nil if it has none that can be read.
+func sameRelease(index *manifest.Index, of *manifest.Release) *manifest.Manifest {
+	for _, release := range index.Releases(of.Name) {
+		if release.Version.Equal(of.Version) {
+			m, _ := release.Manifest()
+			return m
+		}
+	}
+	return nil
+}
+
+func warning(code manifest.Code, r *manifest.Release, fix manifest.Fix, format string, args ...any) manifest.Finding {
+	fix.Confidence = manifest.Documented
+	return manifest.Finding{
+		Code: code, Severity: manifest.SeverityWarning, Plugin: r.Name, Fixes: []manifest.Fix{fix},
+		Summary: fmt.Sprintf("%s %s %s.", r.Name, r.Version, fmt.Sprintf(format, args...)),
+	}
+}
+
+// checkLocalArtifacts finds the local files that do not match their manifests, and those of fresh releases
+// that cannot be read. The index must be valid.
+func checkLocalArtifacts(index, fresh *manifest.Index) (stale, absent []manifest.Finding) {
+	digests := map[string]string{} // Releases may share a file.
+	for release := range releasesOf(index) {
+		m, _ := release.Manifest()
+		for i := range m.Artifacts {
+			blobs, _ := download.BlobsOf(m, &m.Artifacts[i])
+			for _, blob := range blobs {
+				for _, file := range slices.DeleteFunc(slices.Clone(blob.Locations), locate.IsRemote) {
+					info, err := os.Stat(file)
+					if _, known := digests[file]; !known && err == nil && info.Mode().IsRegular() {
+						digests[file] = digestOfFile(file)
+					}
+					switch digest := digests[file]; {
+					case digest == "" && sameRelease(fresh, release) != nil:
+						absent = append(absent, warning(manifest.CodeDownloadFailed, release,
+							manifest.Fix{Summary: "put the file there, or make sure that the server has it"}, "names %s, which cannot be read, so its digest was not checked", file))
+					case digest != "" && (digest != blob.SHA256 || blob.Size != 0 && blob.Size != info.Size()):
+						stale = append(stale, staleFinding(release, file, blob, digest, info.Size()))
+					}
+				}
+			}
+		}
+	}
+	return stale, absent
+}
+
+func staleFinding(r *manifest.Release, file string, blob download.Blob, digest string, size int64) manifest.Finding {
+	f := warning(manifest.CodeDigestMismatch, r, manifest.Fix{
+		Summary:  "if this version is published, put its file back and give the new build a new version and name; if not, refresh its manifest",
+		Commands: []string{"clresolve init --update"},
+	}, "does not match its file %s, so it could not be installed", file)
+	f.Evidence = []string{"the manifest's digest: " + blob.SHA256, "the file's digest: " + digest}
+	if digest == blob.SHA256 {
+		f.Evidence = []string{fmt.Sprintf("the manifest says %d bytes, and the file has %d", blob.Size, size)}
+	}
+	return f
+}
+
+// changesSince warns of each published release that the new index drops, alters or takes the yank from.
+func changesSince(previous, index *manifest.Index) (warnings []manifest.Finding) {
+	for release := range releasesOf(previous) {
+		before, _ := release.Manifest()
+		after := sameRelease(index, release)
+		add := func(fix, format string, args ...any) {
+			warnings = append(warnings, warning(manifest.CodeReleaseChanged, release, manifest.Fix{Summary: fix}, format, args...))
+		}
+		if after == nil {
+			add("to go on offering it, put the published index back and build again with --keep; to withdraw it, yank it",
+				"was published, and is gone from the new index")
+		}
+		if before == nil || after == nil {
+			continue
+		}
+		if parts := changedParts(before, after); parts != nil {
+			add("give the change a new version: those who have this one, or a lock of it, will not get it",
+				"has changed since it was published, in %s", manifest.JoinWords(parts, "and"))
+		}
+		if before.Yanked != "" && after.Yanked == "" {
+			add("if that was not meant, yank it again; --keep carries yanks over", "was yanked (%s), and is offered again", before.Yanked)
+		}
+	}
+	return warnings
+}
+
+// changedParts names what differs between two manifests of one release. It passes over the descriptions, and the
+// places that files are fetched from: those may be corrected at any time.
+func changedParts(before, after *manifest.Manifest) (changed []string) {
+	old, current := partsOf(before), partsOf(after)
+	all := maps.Clone(old)
+	maps.Copy(all, current)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if old[name] != current[name] {
+			changed = append(changed, name)
+		}
+	}
+	return changed
+}
+
+func partsOf(m *manifest.Manifest) map[string]string {
+	parts := map[string]string{}
+	add := func(name string, values ...any) {
+		data, _ := json.Marshal(values) // They are plain data.
+		parts[name] = string(data)
+	}
+	add("its needs", m.OpenCL)
+	add("its hosts, requirements or conflicts", m.Hosts, m.Requires, m.Conflicts)
+	add("what it provides", m.Provides, m.Software)
+	for name, text := range m.Sources {
+		parts["the kernel file "+name] = "text: " + text
+	}
+	for _, a := range m.Artifacts {
+		var digests []string
+		for _, pkg := range a.Conda {
+			digests = append(digests, pkg.SHA256)
+		}
+		a.URL, a.Mirrors, a.Conda, a.Size, a.Format = "", nil, nil, 0, a.Packing()
+		add("the build "+a.ID, a, digests)
+	}
+	return parts
+}
+
+// withPreviousReleases returns the index with the releases and the yanks of the previous one that it lacks.
+func withPreviousReleases(index, previous *manifest.Index) (*manifest.Index, error) {
+	var manifests []*manifest.Manifest
+	for release := range releasesOf(index) {
+		valid, _ := release.Manifest() // The index has been marshalled.
+		m := *valid
+		if before := sameRelease(previous, release); before != nil && m.Yanked == "" {
+			m.Yanked = before.Yanked
+		}
+		manifests = append(manifests, &m)
+	}
+	for release := range releasesOf(previous) {
+		if sameRelease(index, release) != nil {
+			continue
+		}
+		m, err := release.Manifest()
+		if err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, m)
+	}
+	return manifest.NewIndex(manifests...)
+}

@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/source/download"
+	"github.com/clresolve/clresolve/manifest"
+)
+
+// Yank marks, in an index file or a folder's index.json, the releases that which names, and returns them with any
+// warnings. An empty reason takes the mark off. An index that is signed must be signed again.
+func Yank(file string, which manifest.Requirement, reason string, signer Signer) (marked []*manifest.Manifest, warnings []manifest.Finding, err error) {
+	file = indexFileAt(file)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, nil, manifest.Errorf(manifest.CodeUsage, "the index cannot be read: %w", err).
+			WithFix("name the index.json that `clresolve index` wrote; in a folder of manifests, write `yanked: REASON` in the manifest")
+	}
+	if _, err := manifest.ParseLock(data, file); err == nil {
+		return nil, nil, wouldOverwrite(file, "an index")
+	}
+	index, err := manifest.ParseIndex(data, file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := os.Stat(file + download.SignatureSuffix); err == nil && signer.KeyFile == "" {
+		return nil, nil, manifest.Errorf(manifest.CodeUsage, "%s is signed, and without a new signature its users could install nothing", file).
+			WithFix("give its key with --sign")
+	}
+	var manifests []*manifest.Manifest
+	for release := range releasesOf(index) {
+		published, err := release.Manifest()
+		if err != nil {
+			return nil, nil, err
+		}
+		m := *published
+		if manifests = append(manifests, &m); m.Name == which.Name && which.Range.Contains(m.Version) {
+			m.Yanked, marked = strings.Join(strings.Fields(reason), " "), append(marked, &m)
+		}
+	}
+	if marked == nil {
+		return nil, nil, manifest.Errorf(manifest.CodeNotFound, "%s has no release %s", file, which).
+			WithFix("see what it has", "clresolve search --index "+shell.Quote(runtime.GOOS, file))
+	}
+	if index, err = manifest.NewIndex(manifests...); err != nil {
+		return nil, nil, err
+	}
+	if warnings, err = writeIndex(index, nil, file, signer); err != nil {
+		return nil, nil, err
+	}
+	return marked, warnings, nil
+}

@@ -1,0 +1,93 @@
+// Package download brings artifacts and documents from servers and local folders into a cache.
+//
+// An artifact is known by its digest, so it may come from anywhere and is checked each time it is used.
+// A document (an index, a lock or a manifest) has no digest, so it needs HTTPS or a signature.
+package download
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/clresolve/clresolve/installer/fetch"
+
+	"github.com/clresolve/clresolve/manifest"
+)
+
+// Client fetches files. It is safe for concurrent use.
+type Client struct {
+	options fetch.Options
+	cache   cache
+	// transport is made on first use, as reading the system's certificates is slow.
+	transport func() *http.Transport
+	// closeIdle is nil until then.
+	closeIdle func()
+	// reporting serialises calls to options.Progress.
+	reporting sync.Mutex
+}
+
+// New returns a Client. It creates no folder and opens no connection.
+func New(options fetch.Options) (*Client, error) {
+	options.Timing = fetch.Timing{
+		Backoff:  cmp.Or(options.Timing.Backoff, 200*time.Millisecond),
+		MaxPause: cmp.Or(options.Timing.MaxPause, 30*time.Second),
+		Stall:    cmp.Or(options.Timing.Stall, 30*time.Second),
+		Lock:     cmp.Or(options.Timing.Lock, 10*time.Minute),
+	}
+	if options.CAFile != "" {
+		pem, err := os.ReadFile(options.CAFile)
+		if err != nil {
+			return nil, manifest.Errorf(manifest.CodeUsage, "the CA file cannot be read: %w", err)
+		}
+		if !x509.NewCertPool().AppendCertsFromPEM(pem) {
+			return nil, manifest.Errorf(manifest.CodeUsage, "%s holds no certificate in PEM form", options.CAFile).
+				WithFix("give a text file that has a BEGIN CERTIFICATE line")
+		}
+	}
+	c := &Client{options: options}
+	if c.cache.preferred = options.CacheDir; c.cache.preferred == "" {
+		c.cache.preferred = CacheDir()
+	}
+	c.transport = sync.OnceValue(func() *http.Transport {
+		transport := &http.Transport{
+			Proxy:             http.ProxyFromEnvironment,
+			TLSClientConfig:   &tls.Config{RootCAs: rootCAs(cmp.Or(options.CAFile, os.Getenv("SSL_CERT_FILE")))},
+			ForceAttemptHTTP2: true,
+			// Without pings, every retry after a stall would be sent down the same dead HTTP/2 connection.
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: options.Timing.Stall / 2, PingTimeout: options.Timing.Stall / 2},
+			MaxIdleConnsPerHost: parallelDownloads,
+			IdleConnTimeout:     time.Minute,
+		}
+		c.closeIdle = transport.CloseIdleConnections
+		return transport
+	})
+	return c, nil
+}
+
+// rootCAs returns the system's roots and those in the file, or nil for the system's alone.
+// Go itself reads SSL_CERT_FILE on neither Windows nor macOS.
+func rootCAs(file string) *x509.CertPool {
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	pool.AppendCertsFromPEM(pem)
+	return pool
+}
+
+// Close drops idle connections and removes the temporary cache, if one was needed, with the files that
+// Blobs returned from it. Call it when no other call is running.
+func (c *Client) Close() error {
+	if c.closeIdle != nil {
+		c.closeIdle()
+	}
+	return c.cache.close()
+}
