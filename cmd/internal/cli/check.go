@@ -10,6 +10,7 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/machinefile"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -138,7 +139,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
 		findings = failure.Findings
 	}
-	if err := writeFile(bugReport, machinefile.BugReport(result.Machine, findings, Version)); err != nil {
+	if err := output.BugReport.Write(bugReport, machinefile.BugReport(result.Machine, findings, Version)); err != nil {
 		return err
 	}
 	in.wrote(bugReport)

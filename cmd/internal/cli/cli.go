@@ -19,6 +19,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
@@ -145,7 +146,10 @@ func (in *invocation) saveReport(cmd *cobra.Command) {
 	}
 	settle()
 	if err := in.writeReportFile(); err != nil {
-		in.errs.Findings(in.report.Fail(err))
+		said := len(in.report.Findings)
+		if findings := in.report.Fail(err); len(in.report.Findings) > said { // It may be why the command was refused.
+			in.errs.Findings(findings)
+		}
 		settle()
 	}
 }
@@ -158,7 +162,7 @@ func (in *invocation) writeReportFile() error {
 	in.flags.report = "" // A second try would fail in the same way.
 	data, err := in.report.JSON(in.out.Prefix)
 	if err == nil {
-		err = writeFile(path, []byte(in.stdout.mask(string(data))))
+		err = output.Report.Write(path, []byte(in.stdout.mask(string(data))))
 	}
 	if err == nil {
 		in.flags.report = path

@@ -1,10 +1,12 @@
 package cli
 
 import (
-	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clresolve/clresolve/internal/output"
 )
 
 func isFolder(path string) bool {
@@ -20,35 +22,28 @@ func fileAt(path, usualName string) string {
 	return path
 }
 
-// writeFile writes a file that the user named, and the folders above it.
-func writeFile(path string, data []byte) error {
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	if err == nil {
-		err = os.WriteFile(path, data, 0o644)
-	}
-	if err != nil {
-		return usagef("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return nil
-}
-
-// replaceFile rewrites a file that the user wrote in one step, so that a full disk cannot cost them their work.
-func replaceFile(path string, data []byte) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return usagef("cannot write %s: %w", path, err)
-	}
-	info, err := os.Stat(target)
-	draft := target + "." + rand.Text() + ".tmp"
-	if err == nil {
-		err = os.WriteFile(draft, data, info.Mode().Perm())
-	}
-	if err == nil {
-		err = os.Rename(draft, target)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-		return usagef("cannot write %s: %w", path, errors.Unwrap(err))
+// checkReports refuses, before any work is done, a --report or a --bug-report that could not be written.
+func checkReports(cmd *cobra.Command) error {
+	named := map[string]string{}
+	for _, flag := range []struct {
+		name string
+		kind *output.Kind
+	}{{"output", nil}, {"new-key", nil}, {"report", &output.Report}, {"bug-report", &output.BugReport}} {
+		path, _ := cmd.Flags().GetString(flag.name) // Not every command has each flag.
+		if path == "" {
+			continue
+		}
+		absolute, _ := filepath.Abs(path)
+		if info, err := os.Stat(path); named[absolute] != "" && (err != nil || info.Mode().IsRegular()) {
+			return usagef("--%s and --%s both name %s", named[absolute], flag.name, path)
+		}
+		named[absolute] = flag.name
+		if flag.kind == nil {
+			continue // The command checks it, as it may name a folder.
+		}
+		if err := flag.kind.Check(path); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -95,5 +95,8 @@ func (f *flags) check(cmd *cobra.Command) error {
 		}
 		f.options.Hosts = append(f.options.Hosts, host)
 	}
-	return checkPaths(cmd)
+	if err := checkPaths(cmd); err != nil {
+		return err
+	}
+	return checkReports(cmd)
 }

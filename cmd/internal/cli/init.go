@@ -12,6 +12,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/internal/author"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -40,7 +41,7 @@ With new builds or --version it makes the next release's manifest.`,
 	cmd.Flags().StringVar(&options.Name, "name", "", "the plugin's `NAME` (default: from the file names)")
 	cmd.Flags().StringVar(&options.Version, "version", "", "its `VERSION` (default: from the file names)")
 	cmd.Flags().StringVar(&options.BaseURL, "base-url", "", "the `URL` of the folder that the builds will be uploaded to")
-	cmd.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
+	cmd.Flags().BoolVar(&force, "force", false, "replace a manifest that is there")
 	cmd.Flags().BoolVar(&update, "update", false, "refresh an existing manifest, or move it to new builds or a new --version")
 	cmd.Flags().BoolVar(&isRuntime, "runtime", false, "describe a driver package, from a conda explicit list")
 	cmd.Flags().StringVar(&icd, "icd", "", "with --runtime, the driver's library `PATH` in the package, if it is not recognised")
@@ -67,8 +68,10 @@ With new builds or --version it makes the next release's manifest.`,
 			options.Dest = defaultManifest
 		}
 		options.Dest = fileAt(options.Dest, defaultManifest)
-		if _, err := os.Lstat(options.Dest); err == nil && !force && !toStdout {
-			return usagef("%s exists already", options.Dest).WithFix("add --update to move it to these builds and keep what you wrote; --force starts afresh and loses that")
+		if !toStdout {
+			if err := checkNewManifest(options.Dest, force, "add --update to move it to these builds and keep what you wrote; --force starts afresh and loses that"); err != nil {
+				return err
+			}
 		}
 		var content []byte
 		if options.Artifacts = args; isRuntime {
@@ -83,13 +86,24 @@ With new builds or --version it makes the next release's manifest.`,
 		case toStdout:
 			_, err = os.Stdout.Write(content)
 		default:
-			if err = writeFile(options.Dest, content); err == nil {
+			if err = output.Manifest.Write(options.Dest, content); err == nil {
 				in.wrote(options.Dest)
 				in.out.Marked(text.Good, "Wrote %s. Read it through: a binary cannot tell what its kernels need of a device.", options.Dest)
 			}
 		}
 		return err
 	}, networkFlags)
+}
+
+// checkNewManifest refuses a place that holds anything but a manifest and, unless forced, a manifest too.
+func checkNewManifest(path string, force bool, fix string) error {
+	if err := output.Manifest.Check(path); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !force {
+		return usagef("%s exists already", path).WithFix(fix)
+	}
+	return nil
 }
 
 // update takes the first argument as the manifest, unless its name is that of a build.
@@ -125,16 +139,16 @@ func (in *invocation) nextRelease(ctx context.Context, path string, options auth
 		return usagef("--update writes a file, so it takes no -o -")
 	}
 	options.Dest = fileAt(cmp.Or(options.Dest, path), defaultManifest)
-	write := replaceFile
+	kind := output.Edited
 	if filepath.Clean(options.Dest) != filepath.Clean(path) {
-		if _, err := os.Lstat(options.Dest); err == nil {
-			return usagef("%s exists already", options.Dest).WithFix("choose another name with -o, or remove that file")
+		if err := checkNewManifest(options.Dest, false, "choose another name with -o, or remove that file"); err != nil {
+			return err
 		}
-		write = writeFile
+		kind = output.Manifest
 	}
 	release, err := author.Next(ctx, path, options)
 	if in.progress.stop(); err == nil {
-		err = write(options.Dest, release.Text)
+		err = kind.Write(options.Dest, release.Text)
 	}
 	if err != nil {
 		return err
@@ -159,7 +173,7 @@ func (in *invocation) updateManifest(ctx context.Context, client *download.Clien
 		in.out.Marked(text.Good, "%s is up to date.", path)
 		return nil
 	}
-	if err := replaceFile(path, content); err != nil {
+	if err := output.Edited.Write(path, content); err != nil {
 		return err
 	}
 	in.wrote(path)

@@ -10,13 +10,14 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
 
 func (in *invocation) resolveCommand() *cobra.Command {
-	var output string
+	var lockFile string
 	cmd := &cobra.Command{
 		Use:   "resolve PLUGIN...",
 		Short: "Choose versions, builds and devices without installing, or write a lock",
@@ -27,15 +28,15 @@ hardware unless --machine is given; repeat that to hold the versions that each o
   clresolve resolve denoise3d --index ./plugins -o clresolve.lock --machine pocl-only --machine lab-pc.json`,
 		Args: someArguments,
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write a lock to `FILE`")
+	cmd.Flags().StringVarP(&lockFile, "output", "o", "", "write a lock to `FILE`")
 	return in.command(cmd, func(ctx context.Context, args []string) error {
 		postponeCollection()
 		prefix, err := installer.OpenToRead(in.flags.prefix)
 		if err != nil {
 			return err
 		}
-		if output != "" {
-			return in.writeLock(ctx, prefix, args, fileAt(output, catalog.LockName))
+		if lockFile != "" {
+			return in.writeLock(ctx, prefix, args, fileAt(lockFile, catalog.LockName))
 		}
 		options, err := in.options()
 		if err != nil {
@@ -53,7 +54,10 @@ hardware unless --machine is given; repeat that to hold the versions that each o
 	}, sourceFlags, choiceFlags, machineFlags, probeFlags, prefixFlags)
 }
 
-func (in *invocation) writeLock(ctx context.Context, prefix *installer.Prefix, plugins []string, output string) error {
+func (in *invocation) writeLock(ctx context.Context, prefix *installer.Prefix, plugins []string, lockFile string) error {
+	if err := output.Lock.Check(lockFile); err != nil {
+		return err
+	}
 	named, err := in.takeMachines()
 	if err != nil {
 		return err
@@ -73,14 +77,14 @@ func (in *invocation) writeLock(ctx context.Context, prefix *installer.Prefix, p
 	if err != nil {
 		return err
 	}
-	data, err := lock.Marshal(in.wrote(output))
+	data, err := lock.Marshal(in.wrote(lockFile))
 	if err == nil {
-		err = writeFile(output, data)
+		err = output.Lock.Write(lockFile, data)
 	}
 	if err != nil {
 		return err
 	}
-	in.out.Marked(text.Good, "Wrote %s, which pins:", output)
+	in.out.Marked(text.Good, "Wrote %s, which pins:", lockFile)
 	for _, plugin := range in.listReleases(lock.Index) {
 		in.out.Line("  %s %s", plugin.Name, *plugin.Version)
 	}

@@ -1,15 +1,15 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"io/fs"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/durable"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
@@ -61,10 +61,10 @@ func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, erro
 		return nil, nil, manifest.Errorf(manifest.CodeUsage, "there are no manifests in %s", options.Dir).
 			WithFix("give the folder that holds your clresolve.yaml files, at any depth")
 	}
-	old, _ := os.ReadFile(out)
-	if len(old) > 0 && !bytes.Contains(old, []byte(`"plugins"`)) {
-		return nil, nil, wouldOverwrite(out, "an index")
+	if err := checkPublishable(output.Index, out); err != nil {
+		return nil, nil, err
 	}
+	old, _ := os.ReadFile(out)
 	fresh := index
 	previous, err := manifest.ParseIndex(old, out)
 	if options.Keep && len(old) > 0 {
@@ -107,31 +107,36 @@ func writeIndex(index, fresh *manifest.Index, out string, signer Signer) ([]mani
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(stale, absent), publish(out, data, sign(data, out))
+	return slices.Concat(stale, absent), publish(output.Index, out, data, sign(data, out))
+}
+
+// checkPublishable refuses a place where a document or its signature would replace something else.
+func checkPublishable(kind output.Kind, path string) error {
+	if err := kind.Check(path); err != nil || !locate.IsFile(path+download.SignatureSuffix) {
+		return err
+	}
+	return output.Signature.Check(path + download.SignatureSuffix)
 }
 
 // publish replaces a document and its signature, which may be nil. An unchanged document keeps the one it has.
-func publish(path string, data, signature []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return cannotWrite(path, err)
+func publish(kind output.Kind, path string, data, signature []byte) error {
+	signatureFile := path + download.SignatureSuffix
+	if signature != nil {
+		if err := output.Signature.Check(signatureFile); err != nil {
+			return err
+		}
 	}
-	old, err := os.ReadFile(path)
-	changed := errors.Is(err, fs.ErrNotExist) || !bytes.Equal(old, data)
+	changed := digestOfFile(path) != fmt.Sprintf("%x", sha256.Sum256(data))
 	if changed {
-		if err := durable.WriteFile(path, data, 0o644); err != nil {
-			return cannotWrite(path, err)
+		if err := kind.Write(path, data); err != nil {
+			return err
 		}
 	}
 	switch {
 	case signature != nil:
-		return cannotWrite(path, durable.WriteFile(path+download.SignatureSuffix, signature, 0o644))
+		return output.Signature.Write(signatureFile, signature)
 	case changed:
-		return cannotWrite(path, durable.Remove(path+download.SignatureSuffix))
+		return cannotWrite(path, durable.Remove(signatureFile))
 	}
 	return nil
-}
-
-func wouldOverwrite(path, what string) error {
-	return manifest.Errorf(manifest.CodeUsage, "%s exists and is not %s, so it is not overwritten", path, what).
-		WithFix("choose another place with -o, or move the file away")
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
@@ -137,6 +137,9 @@ func sign(key minisign.PrivateKey, data []byte, fileName string) []byte {
 // GenerateKey writes a new minisign secret key to file, and its public key to file+".pub", and returns the public
 // key as --trust takes it. With an empty password the secret key is not encrypted. It replaces no file.
 func GenerateKey(file, password string) (publicKey string, err error) {
+	if err := cmp.Or(output.SecretKey.Check(file), output.PublicKey.Check(file+".pub")); err != nil {
+		return "", err
+	}
 	public, secret, err := minisign.GenerateKey(rand.Reader)
 	if err != nil {
 		return "", err
@@ -148,29 +151,8 @@ func GenerateKey(file, password string) (publicKey string, err error) {
 			return "", err
 		}
 	}
-	if err := createKeyFile(file, secretText, 0o600); err != nil {
+	if err := output.SecretKey.Write(file, append(bytes.TrimSpace(secretText), '\n')); err != nil {
 		return "", err
 	}
-	if err := createKeyFile(file+".pub", publicText, 0o644); err != nil {
-		os.Remove(file)
-		return "", err
-	}
-	return public.String(), nil
-}
-
-func createKeyFile(path string, text []byte, perm fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return cannotWrite(path, err)
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if errors.Is(err, fs.ErrExist) {
-		return manifest.Errorf(manifest.CodeUsage, "%s exists, and a key is never overwritten", path).WithFix("choose another name")
-	} else if err != nil {
-		return cannotWrite(path, err)
-	}
-	_, err = fmt.Fprintf(file, "%s\n", bytes.TrimSpace(text))
-	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		os.Remove(path)
-	}
-	return cannotWrite(path, err)
+	return public.String(), output.PublicKey.Write(file+".pub", append(bytes.TrimSpace(publicText), '\n'))
 }

@@ -44,7 +44,7 @@ func TestTrust(t *testing.T) {
 	}{
 		{"altered", func() { rig.Write(t, file, string(must(os.ReadFile(file)))+" ") }},
 		{"not one that you trust", func() { must(Build(dir, "", otherSecret, "")) }},
-		{"not a minisign signature", func() { rig.Write(t, file+download.SignatureSuffix, "junk") }},
+		{"not a minisign signature", func() { rig.Write(t, file+download.SignatureSuffix, "untrusted comment: signature from cl") }},
 		{"is not signed", func() { writePlugin(t, dir, "more", "1.0.0"); must(Build(dir, "", "", "")) }},
 	} {
 		spoil.do()

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/durable"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
@@ -41,9 +42,13 @@ func MirrorSigned(ctx context.Context, client *download.Client, lock *manifest.L
 		return err
 	}
 	indexFile, lockFile := filepath.Join(dir, IndexName), filepath.Join(dir, LockName)
+	if err := cmp.Or(checkPublishable(output.Index, indexFile), checkPublishable(output.Lock, lockFile)); err != nil {
+		return err
+	}
 	for _, file := range []string{indexFile, lockFile} {
-		if _, err := os.Lstat(file); err == nil && !belongsToMirror(file) {
-			return wouldOverwrite(file, "part of a mirror")
+		if info, err := os.Stat(file); err == nil && info.Size() > 0 && !belongsToMirror(file) {
+			return manifest.Errorf(manifest.CodeUsage, "%s exists and is not part of a mirror, so it is not overwritten", file).
+				WithFix("choose another place with -o, or move the file away")
 		}
 	}
 
@@ -90,10 +95,10 @@ func MirrorSigned(ctx context.Context, client *download.Client, lock *manifest.L
 			}
 		}
 	}
-	if err := publish(indexFile, indexData, sign(indexData, indexFile)); err != nil {
+	if err := publish(output.Index, indexFile, indexData, sign(indexData, indexFile)); err != nil {
 		return err
 	}
-	return publish(lockFile, lockData, sign(lockData, lockFile))
+	return publish(output.Lock, lockFile, lockData, sign(lockData, lockFile))
 }
 
 // mirrorPath keeps a file's own name, which pip and conda read, in a folder named after its digest.

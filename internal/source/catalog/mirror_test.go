@@ -56,7 +56,7 @@ func TestMirrorWorksOfflineAfterAMove(t *testing.T) {
 func TestMirrorAgain(t *testing.T) {
 	lock, dir := publishedLock(t), t.TempDir()
 	must(0, Mirror(t.Context(), online(t), lock, dir))
-	before, signature := must(os.ReadFile(filepath.Join(dir, IndexName))), rig.Write(t, filepath.Join(dir, "index.json.minisig"), "signed")
+	before, signature := must(os.ReadFile(filepath.Join(dir, IndexName))), rig.Write(t, filepath.Join(dir, "index.json.minisig"), "untrusted comment: a\nAAAA\ntrusted comment: b\nAAAA\n")
 	must(0, Mirror(t.Context(), offline(t), lock, dir))
 	must(0, Mirror(t.Context(), offline(t), must(ReadLock(t.Context(), offline(t), nil, dir)), dir))
 

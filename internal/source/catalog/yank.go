@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/manifest"
@@ -14,13 +15,15 @@ import (
 // warnings. An empty reason takes the mark off. An index that is signed must be signed again.
 func Yank(file string, which manifest.Requirement, reason string, signer Signer) (marked []*manifest.Manifest, warnings []manifest.Finding, err error) {
 	file = indexFileAt(file)
+	if _, err := os.Stat(file); err == nil {
+		if err := checkPublishable(output.Index, file); err != nil {
+			return nil, nil, err
+		}
+	}
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, nil, manifest.Errorf(manifest.CodeUsage, "the index cannot be read: %w", err).
 			WithFix("name the index.json that `clresolve index` wrote; in a folder of manifests, write `yanked: REASON` in the manifest")
-	}
-	if _, err := manifest.ParseLock(data, file); err == nil {
-		return nil, nil, wouldOverwrite(file, "an index")
 	}
 	index, err := manifest.ParseIndex(data, file)
 	if err != nil {

@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/internal/durable"
+	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/manifest"
 )
 
 // mirrorZip writes a mirror as one zip file, which appears whole or not at all.
 func mirrorZip(ctx context.Context, client *download.Client, lock *manifest.Lock, file string, signer Signer) error {
-	if _, err := os.Lstat(file); err == nil && !isZipMirror(file) {
-		return wouldOverwrite(file, "a mirror")
+	if err := output.ZipMirror.Check(file); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return cannotWrite(file, err)
@@ -28,37 +29,20 @@ func mirrorZip(ctx context.Context, client *download.Client, lock *manifest.Lock
 		return cannotWrite(file, err)
 	}
 	defer func() { _ = durable.RemoveAll(scratch) }()
-	folder, packed := filepath.Join(scratch, "files"), filepath.Join(scratch, "packed")
-	if err := MirrorSigned(ctx, client, lock, folder, signer); err != nil {
+	if err := MirrorSigned(ctx, client, lock, scratch, signer); err != nil {
 		return err
 	}
-	if err := zipFolder(folder, packed); err != nil {
-		return cannotWrite(file, err)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return cannotWrite(file, durable.Rename(packed, file))
-}
-
-func isZipMirror(file string) bool {
-	archive, err := zip.OpenReader(file)
+	err = output.ZipMirror.WriteWith(file, func(w io.Writer) error { return cmp.Or(zipFolder(scratch, w), ctx.Err()) })
 	if err != nil {
-		return false
+		return cmp.Or(ctx.Err(), err)
 	}
-	defer archive.Close()
-	_, err = fs.Stat(archive, LockName)
-	return err == nil
+	return nil
 }
 
 // zipFolder does not compress, as artifacts are compressed already. The same files give the same bytes.
-func zipFolder(folder, file string) error {
-	out, err := os.Create(file)
-	if err != nil {
-		return err
-	}
+func zipFolder(folder string, out io.Writer) error {
 	archive, tree := zip.NewWriter(out), os.DirFS(folder)
-	err = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -73,5 +57,5 @@ func zipFolder(folder, file string) error {
 		}
 		return err
 	})
-	return cmp.Or(err, archive.Close(), out.Sync(), out.Close())
+	return cmp.Or(err, archive.Close())
 }
