@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
@@ -84,7 +85,7 @@ func (c *Copy) bundledLoader() string {
 		name = strings.ReplaceAll(name, "-", "_")
 		for _, folder := range []string{name + ".libs", name + "/.libs"} {
 			folder = filepath.Join(c.Path, folder)
-			if files := slices.DeleteFunc(fileNames(folder), func(file string) bool { return !isLoaderFile(file) }); len(files) > 0 {
+			if files := slices.DeleteFunc(fileNames(folder), func(file string) bool { return !binary.IsLoaderFile(file) }); len(files) > 0 {
 				return filepath.Join(folder, files[0])
 			}
 		}

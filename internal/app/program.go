@@ -184,7 +184,7 @@ func (p Program) Inspect() (*Copy, error) {
 	linker, linked := p.findLinker(info)
 	if linker != nil {
 		profile.OpenCL.Loader.Level, _ = manifest.ParseFloor(linker.API.String())
-	} else if profile.Software.Loader.Opens = loaderNamesIn(p.Path); profile.Software.Loader.Opens == nil {
+	} else if profile.Software.Loader.Opens = binary.LoadersNamedIn(p.Path); profile.Software.Loader.Opens == nil {
 		return nil, nil
 	}
 	c := ofProgram(profiles.Complete(profile), p.Path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
@@ -237,29 +237,6 @@ func onRunPath(path string, info *binary.Info, name string) string {
 		}
 	}
 	return ""
-}
-
-// loaderNamesIn returns the names of loaders that a program holds as text, as it does if it opens one at run time.
-func loaderNamesIn(path string) (names []string) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	const overlap = 16 // A name may lie across two reads.
-	buffer := make([]byte, overlap+maxFileSize)
-	for {
-		n, _ := io.ReadFull(file, buffer[overlap:])
-		for _, name := range []string{"libOpenCL.so", "libOpenCL.so.1", "OpenCL.dll"} {
-			if bytes.Contains(buffer[:overlap+n], []byte(name+"\x00")) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		if n < maxFileSize {
-			return names
-		}
-		copy(buffer, buffer[maxFileSize:])
-	}
 }
 
 // HoldsOpenCLProgram reports whether a program or a library directly in the environment's folders links OpenCL.

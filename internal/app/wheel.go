@@ -2,15 +2,14 @@ package app
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
-	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -37,7 +36,7 @@ func (e *Environment) ReadWheel(file string) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	bundles := slices.ContainsFunc(archive.File, func(f *zip.File) bool { return isLoaderFile(path.Base(f.Name)) })
+	bundles := slices.ContainsFunc(archive.File, func(f *zip.File) bool { return binary.IsLoaderFile(path.Base(f.Name)) })
 	if profile == nil && (bundles || slices.ContainsFunc(archive.File, namesLoader)) {
 		profile = profiles.Complete(&manifest.Manifest{Name: d.name})
 	} else if profile == nil {
@@ -55,23 +54,11 @@ func (e *Environment) ReadWheel(file string) (*Copy, error) {
 	return c, nil
 }
 
-// isLoaderFile recognises a loader under the name that a wheel tool gives it, such as libOpenCL-1ef0e16e.so.1.0.0.
-func isLoaderFile(name string) bool {
-	name = strings.ToLower(name)
-	return (strings.HasPrefix(name, "libopencl") && strings.Contains(name, ".so") || strings.HasPrefix(name, "opencl") && strings.HasSuffix(name, ".dll")) &&
-		!strings.Contains(name, "clang")
-}
-
-// namesLoader reports whether a compiled module links or opens a loader. Either way the name is early in the file.
 func namesLoader(f *zip.File) bool {
-	if !slices.Contains([]string{".so", ".pyd", ".dll", ".dylib"}, path.Ext(f.Name)) && !strings.Contains(f.Name, ".so.") {
-		return false
-	}
 	content, err := f.Open()
 	if err != nil {
 		return false
 	}
 	defer content.Close()
-	start, _ := io.ReadAll(io.LimitReader(content, 16*maxFileSize))
-	return slices.ContainsFunc([]string{"libOpenCL.", "OpenCL.dll", "OpenCL.framework"}, func(name string) bool { return bytes.Contains(start, []byte(name)) })
+	return binary.LoadersNamed(content) != nil
 }

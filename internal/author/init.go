@@ -38,6 +38,8 @@ type build struct {
 	manifest.Artifact
 	fileName string
 	needs    inspect.Needs
+	// opener is a program that opens a loader at run time. It is looked for only if none links one.
+	opener *inspect.Program
 	// stated is nil unless the build is a wheel that carries its needs.
 	stated *statedNeeds
 	// plain is set for a build that is taken to need no OpenCL.
@@ -95,6 +97,9 @@ func (o InitOptions) inspectBuild(ctx context.Context, argument, dest string) (*
 	var unreadable error
 	err = withUnpacked(ctx, found.file, &b.Artifact, func(summary *inspect.Summary, files []unpack.File) {
 		b.needs = inspect.NeedsOf(summary.Programs)
+		if !b.usesOpenCL() {
+			b.opener = summary.NamingLoader()
+		}
 		if systems, archs := inspect.Systems(summary.Programs); len(systems) == 1 {
 			if b.OS = systems[0]; len(archs) == 1 {
 				b.Arch = archs[0]
@@ -188,7 +193,7 @@ func trueFirst(a, b bool) int {
 }
 
 func (b *build) usesOpenCL() bool {
-	return b.needs.OpenCL != nil || b.needs.Bundled != nil || b.stated != nil
+	return b.needs.OpenCL != nil || b.needs.Bundled != nil || b.opener != nil || b.stated != nil
 }
 
 func (b *build) sharesSystem(other *build) bool {

@@ -30,7 +30,7 @@ func TestNextKeepsWhatWasWrittenByHand(t *testing.T) {
 		"not uploaded yet": {top + "artifacts:\n- id: x\n  url: https://example.org/vVERSION/p-VERSION-a.cl\n  sha256: «OLD|AAA»\n", "", []string{first}},
 		"yanked":           {top + "«yanked: wrong on AMD\n|»summary: s\n", "1.1.0", nil},
 		"json":             {`{"schema":1,"name":"p","version":"VERSION","yanked":«"wrong"|false»,"artifacts":[{"id":"a","url":"p-VERSION-a.cl","sha256":"«OLD|AAA»"}]}`, "v1.1", nil},
-		"added": {top + "artifacts:\n«|- id: any-2\n  # Nothing in it links OpenCL, but dlopen cannot be seen, so it is taken to load OpenCL at run time.\n" +
+		"added": {top + "artifacts:\n«|- id: any-2\n  # No program in it links or names OpenCL, so it is taken to use OpenCL through another package.\n" +
 			"  url: p-1.1.0-b.cl\n  sha256: BBB\n  size: 10\n»- {id: x, os: linux, url: p-VERSION-a.cl, sha256: «OLD|AAA»}\n", "", []string{first, second}},
 	} {
 		var before, after string

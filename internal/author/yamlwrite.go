@@ -142,11 +142,13 @@ func (d *document) build(b *build) {
 	case b.needs.Bundled != nil:
 		d.comment(4, "%s exports OpenCL's functions.", b.needs.Bundled.Path)
 		d.line("    opencl: {loader: bundled}")
+	case b.opener != nil:
+		d.comment(4, "%s opens an OpenCL loader at run time.", b.opener.Path)
 	case b.plain:
-		d.comment(4, "Nothing in it links OpenCL, but dlopen cannot be seen: if it loads OpenCL at run time, remove the next line.")
+		d.comment(4, "No program in it links or names OpenCL. If it uses OpenCL through another package, remove the next line.")
 		d.line("    opencl: none")
 	default:
-		d.comment(4, "Nothing in it links OpenCL, but dlopen cannot be seen, so it is taken to load OpenCL at run time.")
+		d.comment(4, "No program in it links or names OpenCL, so it is taken to use OpenCL through another package.")
 	}
 	d.line("    url: %s", scalar(b.URL))
 	d.line("    sha256: %s", digestScalar(b.SHA256))

@@ -1,6 +1,6 @@
 // Package binary reads what an ELF, PE or Mach-O program needs in order to load, without running it.
 //
-// A program may also load OpenCL at run time, so one that imports no OpenCL function may still need it.
+// A program may also open OpenCL at run time, which its headers do not show and [LoadersNamed] does.
 package binary
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/clresolve/clresolve/manifest"
@@ -106,10 +107,13 @@ func Inspect(path string) (*Info, error) {
 
 func read(file *io.SectionReader) (info *Info, err error) {
 	var head [64]byte
-	if _, err := file.ReadAt(head[:], 0); errors.Is(err, io.EOF) {
-		return nil, ErrNotBinary
-	} else if err != nil {
+	switch n, err := file.ReadAt(head[:], 0); {
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
+	case !startsAsProgram(head[:n]):
+		return nil, ErrNotBinary
+	case n < len(head):
+		return nil, fmt.Errorf("it is cut short, to %d bytes", n)
 	}
 	// The debug packages say that they may panic on malformed input.
 	defer func() {
@@ -135,6 +139,14 @@ func read(file *io.SectionReader) (info *Info, err error) {
 	}
 	info.deriveOpenCL()
 	return info, nil
+}
+
+// startsAsProgram goes by a file's first four bytes, or as many as it has. Text can start with MZ, but has no NUL.
+func startsAsProgram(start []byte) bool {
+	text := string(start[:min(len(start), 4)])
+	isMagic := func(magic string) bool { return len(text) > 1 && strings.HasPrefix(magic, text) }
+	return slices.ContainsFunc([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, isMagic) ||
+		strings.HasPrefix(text, "MZ") && strings.ContainsAny(text, "\x00\x01")
 }
 
 var (

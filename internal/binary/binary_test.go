@@ -232,6 +232,11 @@ func TestDamagedPrograms(t *testing.T) {
 		if _, err := readBytes(sample[:len(sample)/2]); err == nil || !strings.Contains(err.Error(), "cut short") {
 			t.Errorf("half of sample %d: got %v", i, err)
 		}
+		for _, length := range []int{4, 20, 63, 70} {
+			if _, err := readBytes(sample[:length]); err == nil || !strings.Contains(err.Error(), "cut short") {
+				t.Errorf("%d bytes of sample %d: got %v", length, i, err)
+			}
+		}
 		for range 1000 {
 			data := slices.Clone(sample)
 			for range 1 + random.IntN(20) {
@@ -254,4 +259,26 @@ func FuzzInspect(f *testing.F) {
 		f.Add(sample)
 	}
 	f.Fuzz(checkAnyInput)
+}
+
+func TestLoadersNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x7fELFlibOpenCL.so.1\x00":                                    "libOpenCL.so.1",
+		"\x7fELFlibOpenCL.solibOpenCL.so.1clFinish":                    "libOpenCL.so libOpenCL.so.1",
+		"MZ\x90\x00opencl.DLL\x00":                                     "OpenCL.dll",
+		"MZ\x90\x00O\x00p\x00e\x00n\x00C\x00L\x00.\x00d\x00l\x00l\x00": "OpenCL.dll",
+		"\xcf\xfa\xed\xfe/OpenCL.framework/OpenCL\x00":                 "OpenCL.framework",
+		"\x7fELFlibopencl-clang.so without OpenCL.dll":                 "",
+	} {
+		// A name counts wherever it lies in relation to the end of a read.
+		for padding := 256<<10 - 80; padding < 256<<10+4; padding += 3 {
+			program := text[:4] + strings.Repeat("\x00", padding) + text[4:]
+			if got := strings.Join(LoadersNamed(strings.NewReader(program)), " "); got != want {
+				t.Fatalf("%q after %d bytes: got %q", text, padding, got)
+			}
+		}
+		if got := LoadersNamed(strings.NewReader("A README that names " + text)); got != nil {
+			t.Errorf("got %v for text", got)
+		}
+	}
 }

@@ -13,11 +13,10 @@ import (
 const maxPEEntries = 1 << 18
 
 func (info *Info) readPE(file *io.SectionReader, head []byte) error {
-	if string(head[:2]) != "MZ" {
-		return ErrNotBinary
-	}
 	var signature [6]byte
-	if _, err := file.ReadAt(signature[:], int64(binary.LittleEndian.Uint32(head[0x3c:]))); err != nil || string(signature[:4]) != "PE\x00\x00" {
+	if _, err := file.ReadAt(signature[:], int64(binary.LittleEndian.Uint32(head[0x3c:]))); err != nil && string(head[2:4]) == "\x90\x00" {
+		return errTruncated // Microsoft's and GNU's linkers start a program with those bytes.
+	} else if string(signature[:4]) != "PE\x00\x00" {
 		return ErrNotBinary
 	}
 	switch binary.LittleEndian.Uint16(signature[4:]) {

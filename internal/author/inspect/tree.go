@@ -112,3 +112,13 @@ func (s *Summary) has(relative string, folder bool) bool {
 	stat, err := os.Stat(filepath.Join(s.Dir, filepath.FromSlash(relative)))
 	return err == nil && stat.IsDir() == folder
 }
+
+// NamingLoader returns the first program that names an OpenCL loader, or nil. It reads each program whole.
+func (s *Summary) NamingLoader() *Program {
+	for _, p := range s.Programs {
+		if binary.LoadersNamedIn(filepath.Join(s.Dir, filepath.FromSlash(p.Path))) != nil {
+			return p
+		}
+	}
+	return nil
+}
