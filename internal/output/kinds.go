@@ -20,6 +20,8 @@ type Kind struct {
 	recognises func(*io.SectionReader) bool
 	// streams is whether it may go to a pipe or a device. Kinds that have other files beside them may not.
 	streams bool
+	// published is whether a failure to write it is prefix-unavailable, and not a usage error.
+	published bool
 	// secret is whether only its owner may read it.
 	secret bool
 }
@@ -30,11 +32,11 @@ var (
 	BugReport = Kind{name: "a bug report from clresolve", recognises: matches(`\A# OpenCL report\s+- clresolve: `), streams: true}
 	Manifest  = Kind{name: "a manifest", recognises: isManifest, streams: true}
 	Lock      = Kind{name: "a lock", recognises: isLock, streams: true}
-	Index     = Kind{name: "an index", recognises: isIndex}
-	ZipMirror = Kind{name: "a mirror", recognises: isZipMirror}
-	Signature = Kind{name: "a signature", recognises: matches(`\Auntrusted comment:( signature from |.*\n.+\ntrusted comment:)`)}
-	PublicKey = Kind{name: "a key"}
-	SecretKey = Kind{name: "a key", secret: true}
+	Index     = Kind{name: "an index", recognises: isIndex, published: true}
+	ZipMirror = Kind{name: "a mirror", recognises: isZipMirror, published: true}
+	Signature = Kind{name: "a signature", recognises: matches(`\Auntrusted comment:( signature from |.*\n.+\ntrusted comment:)`), published: true}
+	PublicKey = Kind{name: "a key", published: true}
+	SecretKey = Kind{name: "a key", secret: true, published: true}
 	// Edited is a file that the command has read and understood, and now writes back changed.
 	Edited = Kind{name: "the file that was read", recognises: func(*io.SectionReader) bool { return true }}
 )

@@ -32,7 +32,7 @@ func (k Kind) Check(path string) error {
 	if err == nil {
 		err = cmp.Or(trial.Close(), durable.Remove(trial.Name()))
 	}
-	return cannotWrite(path, err)
+	return k.cannotWrite(path, err)
 }
 
 // Write writes a file, and the folders above it. It follows links, and keeps an earlier file's owner and permissions.
@@ -58,7 +58,7 @@ func (k Kind) WriteWith(path string, content func(io.Writer) error) error {
 	default:
 		err = k.replace(followLinks(path), old, content)
 	}
-	return cannotWrite(path, err)
+	return k.cannotWrite(path, err)
 }
 
 // examine returns the file at path, or nil if there is none, and refuses one that must not be written.
@@ -72,7 +72,7 @@ func (k Kind) examine(path string) (fs.FileInfo, error) {
 	case errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(filepath.ToSlash(path), "/"):
 		return nil, nil
 	case err != nil:
-		return nil, cannotWrite(path, err)
+		return nil, k.cannotWrite(path, err)
 	case old.IsDir():
 		return nil, manifest.Errorf(manifest.CodeUsage, "cannot write %s: it is a folder", path).WithFix("name a file in it")
 	case isStream(path, old) && k.streams:
@@ -82,7 +82,7 @@ func (k Kind) examine(path string) (fs.FileInfo, error) {
 	}
 	file, err := os.OpenFile(path, os.O_RDWR, 0) // A rename alone would pass over a file's write protection.
 	if err != nil {
-		return nil, cannotWrite(path, err)
+		return nil, k.cannotWrite(path, err)
 	}
 	defer file.Close()
 	switch {
@@ -202,9 +202,13 @@ func (k Kind) writeInPlace(path string, flags int, content func(io.Writer) error
 	return cmp.Or(err, file.Close())
 }
 
-func cannotWrite(path string, err error) error {
+func (k Kind) cannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return manifest.Errorf(manifest.CodeUsage, "cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	code := manifest.CodeUsage
+	if k.published {
+		code = manifest.CodePrefixUnavailable
+	}
+	return manifest.Errorf(code, "cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 }
