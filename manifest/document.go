@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 // MaxSize is the most bytes that a manifest may have.
@@ -84,7 +83,11 @@ func readDocument(data []byte, origin string) *document {
 		d.failf(start, "the file is larger than the limit of %s for a manifest", Size(MaxSize))
 		return d
 	}
-	data = bytes.ReplaceAll(bytes.ReplaceAll(toUTF8(data), []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	text, err := textfile.Decode(data)
+	invalid, isInvalid := errors.AsType[*textfile.EncodingError](err)
+	if !isInvalid {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	switch trimmed := bytes.TrimSpace(data); {
 	case bytes.IndexByte(data, 0) >= 0:
 		d.failf(start, "the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
@@ -92,17 +95,14 @@ func readDocument(data []byte, origin string) *document {
 		d.failf(start, "the file is a web page or XML, not a manifest")
 	case bytes.HasPrefix(trimmed, []byte("```")):
 		d.failf(start, "the file starts with a Markdown code fence; remove the ``` lines")
+	case isInvalid:
+		d.failf(position{invalid.Line, invalid.Column}, "%v", invalid)
 	case bytes.HasPrefix(trimmed, []byte("{")) && (strings.HasSuffix(strings.ToLower(origin), ".json") || json.Valid(data)):
 		d.readJSON(data, start)
 	default:
 		d.readYAML(string(data))
 	}
 	return d
-}
-
-func toUTF8(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // Bad bytes become U+FFFD.
-	return text
 }
 
 // failf records a mistake, once, though aliases may lead to it many times.

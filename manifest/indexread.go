@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 // MaxIndexSize is the most bytes that an index.json or a lock may have.
@@ -72,8 +74,11 @@ func parseIndexFile(data []byte, origin, kind string) (*Index, map[string][]byte
 	if len(data) > MaxIndexSize {
 		return nil, nil, invalidFile(origin, "is larger than the limit of %s for an index or a lock", Size(MaxIndexSize))
 	}
-	if !bytes.HasPrefix(data, []byte("{")) { // What Marshal wrote needs no copy.
-		data = toUTF8(data)
+	if !bytes.HasPrefix(data, []byte("{")) || !utf8.Valid(data) { // What Marshal wrote needs no copy.
+		var err error
+		if data, err = textfile.Decode(data); err != nil {
+			return nil, nil, invalidFile(origin, "cannot be read as a clresolve %s: %v", kind, err)
+		}
 	}
 	file := &indexFile{name: redact.URL(origin), origin: absolute(origin)}
 	var listings []*listing

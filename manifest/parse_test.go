@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -136,6 +137,9 @@ func TestCausesAreNamed(t *testing.T) {
 		"list":             {"- a\n", "must be a block of keys"},
 		"web page":         {"<!DOCTYPE html>\n<title>Sign in</title>", "web page"},
 		"binary":           {"PK\x03\x04\x00\x00", "not text"},
+		"Latin-1":          {head + "summary: M\xfcller\n", ":4:11: line 4 is not UTF-8"},
+		"Latin-1 and BOM":  {"\ufeff" + head + "# \xa9\n", ":4:3: line 4 is not UTF-8"},
+		"Latin-1 JSON":     {"{\"summary\": \"M\xfcller\"}", ":1:15: line 1 is not UTF-8"},
 		"no schema":        {"name: a\nversion: 1.0.0\n", `start the file with "schema: 1"`},
 		"tab after spaces": {head + "opencl:\n  \tdouble: true\n", "tab"},
 		"tab in a list":    {head + "opencl:\n  device:\n\t- gpu\n", "tab"},
@@ -173,6 +177,24 @@ func TestCausesAreNamed(t *testing.T) {
 			wantError(t, err, manifest.CodeManifestInvalid, c.want)
 		})
 	}
+}
+
+func TestInvalidBytesInIndexesAndKernels(t *testing.T) {
+	index := func(summary string) []byte {
+		return []byte(`{"schema":1,"wants":[],"plugins":{` + "\n" + `"a":{"1.0.0":{"schema":1,"name":"a","version":"1.0.0","summary":"` + summary + `"}}}}`)
+	}
+	_, err := manifest.ParseIndex(index("M\xfcller"), "index.json")
+	wantError(t, err, manifest.CodeManifestInvalid, "line 2 is not UTF-8")
+	_, err = manifest.ParseLock(index("M\xfcller"), "lock.json")
+	wantError(t, err, manifest.CodeManifestInvalid, "line 2 is not UTF-8")
+
+	// U+FFFD is valid text, and published indexes hold it.
+	release := must(manifest.ParseIndex(index("M\ufffdller"), "index.json")).Releases("a")[0]
+	wantEqual(t, must(release.Manifest()).Summary, "M\ufffdller")
+
+	folder := fstest.MapFS{"a.cl": {Data: []byte("#include \"b.h\"\n")}, "b.h": {Data: []byte("\n// \xa9\n")}}
+	_, err = manifest.ParseFS([]byte(head+"opencl: {kernels: a.cl}"), "clresolve.yaml", folder)
+	wantError(t, err, manifest.CodeManifestInvalid, "b.h: line 2 is not UTF-8")
 }
 
 func TestPosition(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 // MaxSourceSize is the most bytes that the kernel files of one manifest may have in all.
@@ -240,15 +242,19 @@ func (g *sourceLoader) read(name string) (string, error) {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
-	switch data = toUTF8(data); {
-	case err != nil:
+	if err != nil {
 		return "", fmt.Errorf("cannot read %s, which must be in the manifest's folder or below it: %w", name, err)
-	case len(data) > remaining:
-		return "", errSourcesTooLarge
-	case bytes.IndexByte(data, 0) >= 0:
-		return "", fmt.Errorf("%s is not text; a kernel must be OpenCL C source", name)
 	}
-	g.sources[name] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	text, err := textfile.Decode(data)
+	switch {
+	case bytes.IndexByte(text, 0) >= 0 || err != nil && bytes.IndexByte(data, 0) >= 0:
+		return "", fmt.Errorf("%s is not text; a kernel must be OpenCL C source", name)
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", name, err)
+	case len(text) > remaining:
+		return "", errSourcesTooLarge
+	}
+	g.sources[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
 	return g.sources[name], nil
 }
 

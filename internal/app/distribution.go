@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -112,7 +113,7 @@ func (d distribution) shipped() (*manifest.Manifest, error) {
 		for _, value := range points[group] {
 			module, file, _ := strings.Cut(value, ":")
 			text, origin, folder := d.packageFile(path.Join(strings.ReplaceAll(strings.TrimSpace(module), ".", "/"), strings.TrimSpace(file)))
-			if group == "napari.manifest" && !strings.Contains("\n"+strings.TrimPrefix(text, "\ufeff"), "\nopencl:") {
+			if group == "napari.manifest" && !strings.Contains("\n"+string(textfile.DecodeLossy([]byte(text))), "\nopencl:") {
 				continue
 			} else if text == "" {
 				return nil, manifest.Errorf(manifest.CodeManifestInvalid, "%s names the manifest %s, which is missing or empty", d.name, value)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/prefix/unpack"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -28,11 +29,11 @@ type statedNeeds struct {
 
 // readStatedNeeds reads the napari.yaml or clresolve.yaml of a wheel unpacked in dir. It returns nil if none states needs.
 func readStatedNeeds(dir, wheelName string, files []unpack.File) (*statedNeeds, error) {
-	openCLKey := regexp.MustCompile(`(?m)^\x{feff}?["']?opencl["']?\s*:`)
+	openCLKey := regexp.MustCompile(`(?m)^["']?opencl["']?\s*:`)
 	for _, name := range manifestsInWheel(dir, files) {
 		file := filepath.Join(dir, name)
 		// Most napari plugins state no needs, which is no mistake here.
-		if data, _ := os.ReadFile(file); !openCLKey.Match(data) {
+		if data, _ := os.ReadFile(file); !openCLKey.Match(textfile.DecodeLossy(data)) {
 			continue
 		}
 		m, err := manifest.Read(file)

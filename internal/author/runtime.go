@@ -45,7 +45,7 @@ func InitRuntime(ctx context.Context, client *download.Client, listFile string, 
 		return nil, err
 	}
 	r := &driverPackage{icd: options.ICD}
-	if r.packages, err = parseCondaList(decodeText(data), origin); err != nil {
+	if r.packages, err = parseCondaList(data, origin); err != nil {
 		return nil, err
 	}
 	if err := r.findSystem(); err != nil {

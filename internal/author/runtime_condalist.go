@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -35,9 +36,13 @@ var (
 )
 
 // parseCondaList reads an explicit list, also as `micromamba list --explicit` prints it: titled, and with no @EXPLICIT.
-func parseCondaList(text, origin string) ([]condaPackage, error) {
+func parseCondaList(data []byte, origin string) ([]condaPackage, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, manifest.Errorf(manifest.CodeUsage, "%s cannot be read: %w.", redact.URL(origin), err)
+	}
 	var packages []condaPackage
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(string(text), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' || strings.EqualFold(line, "@EXPLICIT") || strings.HasPrefix(line, "List of packages in environment") {
 			continue

@@ -79,6 +79,7 @@ func TestInitRuntimeRefusals(t *testing.T) {
 		"on windows":          listOf("win-64/pocl-7.1"),
 		"lists no conda":      listOf(""),
 		"list.txt:1:1: This ": "pocl-cpu=7.1=hb02930b_2\n",
+		"line 2 is not UTF-8": "@EXPLICIT\n/home/jos\xe9/linux-64/pocl-7.1-0.conda\n",
 	} {
 		_, err := initRuntime(t, t.TempDir(), list, RuntimeOptions{})
 		refused(t, err, manifest.CodeUsage, words)

@@ -13,12 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -105,7 +103,7 @@ func (o Options) validate(ctx context.Context, file string) Result {
 	result := Result{File: redact.URL(file)}
 	data, origin, err := readDocument(ctx, o.Client, file)
 	if err == nil {
-		result.Source = decodeText(data)
+		result.Source = string(textfile.DecodeLossy(data))
 		result.Manifest, err = manifest.Parse(data, origin)
 		err = locate.ExplainNotManifest(file, err)
 	}
@@ -137,11 +135,6 @@ func readDocument(ctx context.Context, client *download.Client, name string) (da
 		err = manifest.Errorf(manifest.CodeUsage, "%w", err) // Nothing was downloaded, so the input is at fault.
 	}
 	return data, origin, err
-}
-
-func decodeText(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(text)
 }
 
 // unmetDependencies tries each dependency alone, so as to point at its line, and then all of them together.

@@ -58,6 +58,7 @@ func TestMachineFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(probed, "\n", "\r\n"))
 	for name, text := range map[string]string{
 		"bare": bare, "probe": probed, "bom": "\uFEFF" + probed, "powershell": utf16,
+		"code page":   "C:\\Users\\Jos\x82> clresolve probe --json\r\n" + probed,
 		"unknown key": strings.Replace(bare, "{", `{"later": [1],`, 1),
 		"pasted":      "{see below}\n{\"other\": 1}\n```json\n$ clresolve probe --json\n" + probed + "$ \n```\n",
 		"quoted":      "> " + strings.ReplaceAll(probed, "\n", "\n> "),

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -37,10 +35,7 @@ func Parse(data []byte) (*platforms.Machine, error) {
 	if len(data) > MaxSize {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the file is larger than %s, which no description of a machine is", manifest.Size(MaxSize))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, manifest.Errorf(manifest.CodeUsage, "the text cannot be decoded: %w", err)
-	}
+	text := textfile.DecodeLossy(data)
 	// No layout of clinfo has these keys.
 	if !slices.ContainsFunc([]string{`"schema"`, `"machine"`, `"source"`}, func(key string) bool { return bytes.Contains(text, []byte(key)) }) {
 		return clinfo.Parse(text)

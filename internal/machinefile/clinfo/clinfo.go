@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -41,11 +39,7 @@ func Parse(data []byte) (*platforms.Machine, error) {
 	if len(data) > MaxSize {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the text is larger than %s, which clinfo's output never is", manifest.Size(MaxSize))
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, manifest.Errorf(manifest.CodeUsage, "the text cannot be decoded: %w", err)
-	}
-	lines := splitLines(string(decoded))
+	lines := splitLines(string(textfile.DecodeLossy(data)))
 	if len(lines) > maxLines {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the text has more than %d lines, which clinfo's output never has", maxLines)
 	}

@@ -133,8 +133,9 @@ func wrapLists(betweenWords bool) func(string) string {
 func TestPastedFormsReadAlike(t *testing.T) {
 	gap := regexp.MustCompile(` {2,}`)
 	forms := map[string]func(string) string{
-		"crlf": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"bom":  func(s string) string { return "\uFEFF" + s },
+		"crlf":      func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"code page": func(s string) string { return "C:\\Users\\Jos\x82>clinfo\n" + s },
+		"bom":       func(s string) string { return "\uFEFF" + s },
 		"powershell": func(s string) string {
 			s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n"))
 			return s

@@ -13,12 +13,11 @@ import (
 	"strings"
 
 	"aead.dev/minisign"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -66,8 +65,9 @@ func keyLines(path string) (lines []string, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxKeyFileSize), unicode.BOMOverride(transform.Nop)))
-	for line := range strings.Lines(string(text)) {
+	data, err := io.ReadAll(io.LimitReader(file, maxKeyFileSize))
+	// minisign allows any bytes in a comment, and a key with a bad byte is refused when it is parsed.
+	for line := range strings.Lines(string(textfile.DecodeLossy(data))) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "untrusted comment:") {
 			lines = append(lines, line)
 		}

@@ -29,7 +29,7 @@ func TestTrust(t *testing.T) {
 
 	must(Build(dir, "", secret, ""))
 	writePlugin(t, dir, "unsigned", "1.0.0")
-	notepad := rig.Write(t, filepath.Join(t.TempDir(), "keys"), "\ufeff"+strings.ReplaceAll(string(must(os.ReadFile(secret+".pub"))), "\n", "\r\n\r\n"))
+	notepad := rig.Write(t, filepath.Join(t.TempDir(), "keys"), "\ufeffuntrusted comment: M\xfcller\r\n"+strings.ReplaceAll(string(must(os.ReadFile(secret+".pub"))), "\n", "\r\n\r\n"))
 	for _, location := range []string{dir, file, url} {
 		for _, trust := range [][]string{{public}, {secret + ".pub"}, {otherPublic, notepad}} {
 			if index, err := open(t, newClient(t, cache, false), location, trust...); err != nil || len(index.Names()) != 1 {
