@@ -174,9 +174,9 @@ func (l *linter) artifact(i int) {
 		l.warnf(below(path, "libstdcxx"), "libstdcxx means nothing on %s", a.OS)
 	}
 	if a.Format == "" && a.Packing() == FormatFile && slices.ContainsFunc(
-		[]string{".bz2", ".tbz2", ".7z", ".rar", ".gz", ".xz", ".zst", ".conda"},
+		[]string{".bz2", ".7z", ".rar", ".gz", ".xz", ".zst", ".conda"},
 		func(suffix string) bool { return strings.HasSuffix(strings.ToLower(a.FileName()), suffix) }) {
-		l.warnf(below(path, "url"), `%s would be installed without being unpacked; pack it as tar.gz, tar.zst, tar.xz or zip, `+
+		l.warnf(below(path, "url"), `%s cannot be unpacked, so it would be refused; pack it as tar.gz, tar.zst, tar.xz or zip, `+
 			`or write "format: file"`, a.FileName())
 	}
 }

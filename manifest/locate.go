@@ -218,7 +218,7 @@ func (a *Artifact) Packing() Format {
 		return a.Format
 	}
 	name := strings.ToLower(baseName(a.URL))
-	for _, suffix := range []string{"tar.gz", "tgz", "tar.zst", "tzst", "tar.xz", "txz", "tar", "zip", "whl"} {
+	for _, suffix := range []string{"tar.gz", "tgz", "tar.zst", "tzst", "tar.xz", "txz", "tar.bz2", "tbz2", "tbz", "tar", "zip", "whl"} {
 		if strings.HasSuffix(name, "."+suffix) {
 			return Format(canonicalName(suffix))
 		}

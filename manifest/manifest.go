@@ -76,6 +76,7 @@ const (
 	FormatTarGz  Format = "tar.gz"
 	FormatTarZst Format = "tar.zst"
 	FormatTarXz  Format = "tar.xz"
+	FormatTarBz2 Format = "tar.bz2"
 	FormatZip    Format = "zip"
 	FormatWheel  Format = "whl"
 	FormatFile   Format = "file"

@@ -14,7 +14,7 @@ var (
 	// knownTypes and knownFormats are the values of DeviceType and Format.
 	knownTypes   = []string{string(GPU), string(CPU), string(Accelerator)}
 	knownFormats = []string{
-		string(FormatTarGz), string(FormatTarZst), string(FormatTarXz), string(FormatTar),
+		string(FormatTarGz), string(FormatTarZst), string(FormatTarXz), string(FormatTarBz2), string(FormatTar),
 		string(FormatZip), string(FormatWheel), string(FormatFile),
 	}
 )
@@ -42,6 +42,8 @@ func canonicalName(word string) string {
 		return "tar.gz"
 	case "txz":
 		return "tar.xz"
+	case "tbz2", "tbz":
+		return "tar.bz2"
 	case "tzst":
 		return "tar.zst"
 	case "wheel":

@@ -56,7 +56,7 @@ func digestOf(ctx context.Context, client *download.Client, location, expected s
 	return fileDigest{blob.SHA256, stat.Size(), files[0]}, nil
 }
 
-// digestAndKeep is measure, but always leaves a local copy.
+// digestAndKeep learns what a location holds now, and always leaves a local copy.
 func digestAndKeep(ctx context.Context, client *download.Client, location, expected string) (fileDigest, error) {
 	c, err := digestOf(ctx, client, location, expected)
 	if err != nil || c.file != "" {
@@ -96,7 +96,7 @@ func withUnpacked(ctx context.Context, file string, a *manifest.Artifact, visit 
 		return err
 	}
 	defer func() { _ = durable.RemoveAll(dir) }() // A leftover in the temporary folder changes no verdict.
-	files, err := unpack.Extract(ctx, file, a.Packing(), a.FileName(), dir)
+	files, err := unpack.Artifact(ctx, file, a, dir)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func Init(ctx context.Context, options InitOptions) ([]byte, error) {
 	var builds []*build
 	var fileNames []string
 	for _, argument := range options.Artifacts {
-		b, err := options.inspectBuild(ctx, argument, dest)
+		b, err := options.inspectBuild(ctx, argument, dest, "")
 		if err != nil {
 			return nil, err
 		}
@@ -77,13 +77,14 @@ func Init(ctx context.Context, options InitOptions) ([]byte, error) {
 	return validated(writePlugin(id, stated, builds), dest)
 }
 
-func (o InitOptions) inspectBuild(ctx context.Context, argument, dest string) (*build, error) {
+// inspectBuild reads a build. With no format it goes by the name, and then by the content.
+func (o InitOptions) inspectBuild(ctx context.Context, argument, dest string, format manifest.Format) (*build, error) {
 	location, err := locate.Absolute(argument)
 	if err != nil {
 		return nil, err
 	}
 	b := &build{fileName: fileNameOf(location)}
-	if err := o.checkArgument(argument, location, b.fileName); err != nil {
+	if err := o.checkArgument(argument, location); err != nil {
 		return nil, err
 	}
 	if b.URL, err = o.urlOf(location, dest); err != nil {
@@ -94,6 +95,17 @@ func (o InitOptions) inspectBuild(ctx context.Context, argument, dest string) (*
 		return nil, err
 	}
 	b.SHA256, b.Size = found.sha256, found.size
+	b.Format = format
+	if format == "" && b.Packing() == manifest.FormatFile {
+		format, err := unpack.Detect(found.file, b.fileName)
+		if err != nil {
+			return nil, manifest.Errorf(manifest.CodeUsage, "%w.", err).
+				WithFix("pack it as .tar.gz, .tar.zst, .tar.xz, .tar.bz2 or .zip; for a driver made of conda packages, use init --runtime")
+		}
+		if format != manifest.FormatFile {
+			b.Format = format
+		}
+	}
 	var unreadable error
 	err = withUnpacked(ctx, found.file, &b.Artifact, func(summary *inspect.Summary, files []unpack.File) {
 		b.needs = inspect.NeedsOf(summary.Programs)
@@ -115,11 +127,7 @@ func (o InitOptions) inspectBuild(ctx context.Context, argument, dest string) (*
 }
 
 // checkArgument refuses an argument that cannot be an artifact.
-func (o InitOptions) checkArgument(argument, location, fileName string) error {
-	if extension := strings.ToLower(filepath.Ext(fileName)); slices.Contains([]string{".bz2", ".tbz2", ".7z", ".rar", ".conda"}, extension) {
-		return manifest.Errorf(manifest.CodeUsage, "%s is packed in a way that clresolve does not unpack.", fileName).
-			WithFix("pack it as .tar.gz, .tar.zst, .tar.xz or .zip; for a driver made of conda packages, use init --runtime")
-	}
+func (o InitOptions) checkArgument(argument, location string) error {
 	if locate.IsRemote(location) {
 		if o.Client == nil {
 			return errors.New("an artifact that is a URL needs InitOptions.Client")

@@ -130,7 +130,7 @@ func TestInitRefusals(t *testing.T) {
 	for words, options := range map[string]InitOptions{
 		"cannot be read":   {Artifacts: []string{filepath.Join(dir, "absent.zip")}},
 		"is not a file":    {Artifacts: []string{dir}},
-		"does not unpack":  {Artifacts: []string{file("a.tar.bz2")}},
+		"does not unpack":  {Artifacts: []string{file("a.conda")}},
 		"several versions": {Artifacts: []string{file("a-1.0.cl"), file("a-1.1.cl")}},
 		"would have":       {Artifacts: []string{file("x/a.cl"), file("y/a.cl")}, BaseURL: "https://example.org"},
 		"base URL":         {Artifacts: []string{file("a.cl")}, BaseURL: "example.org"},

@@ -70,7 +70,7 @@ func (n *nextRelease) plan(ctx context.Context) error {
 	var builds []*build
 	var fileNames []string
 	for _, argument := range n.Artifacts {
-		b, err := n.inspectBuild(ctx, argument, n.Dest)
+		b, err := n.inspectBuild(ctx, argument, n.Dest, n.statedFormat(argument))
 		if err != nil {
 			return err
 		}
@@ -98,6 +98,16 @@ func (n *nextRelease) plan(ctx context.Context) error {
 		}
 	}
 	return n.add(slices.DeleteFunc(builds, func(b *build) bool { return slices.Contains(successors, b) }))
+}
+
+// statedFormat returns FormatFile for a build with the suffix of one that the manifest has installed as it is.
+func (n *nextRelease) statedFormat(argument string) manifest.Format {
+	for _, a := range n.old.Artifacts {
+		if a.Format == manifest.FormatFile && filepath.Ext(a.FileName()) == filepath.Ext(argument) {
+			return a.Format
+		}
+	}
+	return ""
 }
 
 // match returns each artifact's new build, or nil. It goes by the file's name, then by the id that init would
@@ -145,7 +155,7 @@ func (n *nextRelease) updateArtifact(ctx context.Context, a *manifest.Artifact, 
 	case b == nil:
 		location, err := n.old.Locate(a.URL)
 		if err == nil {
-			b, err = n.inspectBuild(ctx, location, n.Dest)
+			b, err = n.inspectBuild(ctx, location, n.Dest, a.Format)
 		}
 		if err != nil {
 			findings := findingsOf(err)

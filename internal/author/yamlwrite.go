@@ -151,6 +151,9 @@ func (d *document) build(b *build) {
 		d.comment(4, "No program in it links or names OpenCL, so it is taken to use OpenCL through another package.")
 	}
 	d.line("    url: %s", scalar(b.URL))
+	if b.Format != "" {
+		d.line("    format: %s", b.Format)
+	}
 	d.line("    sha256: %s", digestScalar(b.SHA256))
 	if b.Size > 0 {
 		d.line("    size: %d", b.Size)

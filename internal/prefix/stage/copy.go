@@ -9,6 +9,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/manifest"
 )
 
 // FreshCopy unpacks an installed package again in a temporary place, and flushes it to disk, so that its files can
@@ -16,6 +17,12 @@ import (
 func (s *Stager) FreshCopy(ctx context.Context, p *Package) (fresh store.Staged, err error) {
 	if err := s.download(ctx, []*Package{p}); err != nil {
 		return fresh, err
+	}
+	// An archive that an earlier release installed as one file is restored as that.
+	asFile := *p.Artifact
+	asFile.Format = manifest.FormatFile
+	if receipt, err := s.Tx.Receipt(p.Folder); err == nil && receipt.Key == ContentKey(&asFile, "") {
+		p.Artifact, p.Key = &asFile, receipt.Key
 	}
 	// conda writes the folder's path into the files. The temporary name is as long as the real one, so the real one
 	// can be substituted even inside a binary.

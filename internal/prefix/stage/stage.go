@@ -147,15 +147,15 @@ func (s *Stager) unpack(ctx context.Context, p *Package, folder string) (store.S
 	}
 	staged.Dir = filepath.Join(scratch, "files")
 	var extracted []unpack.File
-	switch format := p.Artifact.Packing(); {
+	switch {
 	case p.IsConda():
 		if staged.Dir, err = s.Tx.Claim(folder); err == nil {
 			staged.Receipt.FixedPath, err = staged.Dir, s.installConda(ctx, p, staged.Dir, scratch)
 		}
-	case format == manifest.FormatWheel:
+	case p.Artifact.Packing() == manifest.FormatWheel:
 		err = s.installWheel(ctx, p, staged.Dir, scratch)
 	default:
-		extracted, err = unpack.Extract(ctx, p.downloads[0], format, p.Artifact.FileName(), staged.Dir)
+		extracted, err = unpack.Artifact(ctx, p.downloads[0], p.Artifact, staged.Dir)
 	}
 	if err != nil {
 		return staged, WithPluginName(p.Name(), err)

@@ -5,9 +5,9 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,10 +22,12 @@ import (
 )
 
 const (
-	// maxWindow bounds a decoder's memory. It admits `xz -9` and `zstd --ultra -22`.
-	maxWindow = 128 << 20
+	// maxXZWindow bounds the decoder's memory. It admits `xz -9`.
+	maxXZWindow = 128 << 20
 	// maxTrailer is how far to read past a tar's last entry in search of the compressor's checksum.
 	maxTrailer = 4 << 20
+	// zipBzip2 is the number of that method in a zip file.
+	zipBzip2 = 12
 )
 
 // read gives each entry of the archive to w.
@@ -40,65 +42,55 @@ func read(archive *os.File, format manifest.Format, fileName string, w *writer) 
 		}
 		return w.add(entry{name: fileName, mode: 0o755, size: info.Size(), body: archive})
 	}
+	if info.Size() == 0 {
+		return errors.New("the file is empty")
+	}
 	if err := checkFormat(archive, format, fileName); err != nil {
 		return err
 	}
 	if format == manifest.FormatZip || format == manifest.FormatWheel {
 		return readZip(archive, info.Size(), w)
 	}
-
-	var stream io.Reader = bufio.NewReaderSize(archive, chunkSize)
-	switch format {
-	case manifest.FormatTar:
-		return readTar(stream, w)
-	case manifest.FormatTarGz:
-		stream, err = gzip.NewReader(stream)
-	case manifest.FormatTarXz:
-		if err = checkXZFilter(archive); err == nil {
-			stream, err = xz.ReaderConfig{DictCap: maxWindow}.NewReader(stream)
-		}
-	case manifest.FormatTarZst:
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
-			defer decoder.Close()
-		}
-		stream = decoder
-	default:
-		return manifest.Errorf(manifest.CodeManifestInvalid, "%s has the unknown format %q", fileName, format)
-	}
+	stream, err := decompress(archive, format)
 	if err != nil {
 		return err
+	}
+	defer stream.Close()
+	if format == manifest.FormatTar {
+		return readTar(stream, w)
 	}
 	ahead := readAhead(w.ctx, stream)
 	defer ahead.close()
 	return readTar(ahead, w)
 }
 
-// checkFormat compares the start of the file with the format that the manifest gives it.
-func checkFormat(archive *os.File, label manifest.Format, fileName string) error {
-	start := make([]byte, 512)
-	n, _ := archive.ReadAt(start, 0)
-	var found manifest.Format
-	switch start := string(start[:n]); {
-	case n == 0:
-		return errors.New("the file is empty")
-	case n > 262 && start[257:262] == "ustar":
-		found = manifest.FormatTar
-	case strings.HasPrefix(start, "\x1f\x8b"):
-		found = manifest.FormatTarGz
-	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"):
-		found = manifest.FormatTarZst
-	case strings.HasPrefix(start, "\xfd7zXZ\x00"):
-		found = manifest.FormatTarXz
-	case strings.HasPrefix(start, "PK\x03\x04"):
-		found = manifest.FormatZip
+// decompress returns the tar stream in a file.
+func decompress(archive *os.File, format manifest.Format) (io.ReadCloser, error) {
+	stream := bufio.NewReaderSize(archive, chunkSize)
+	switch format {
+	case manifest.FormatTar:
+		return io.NopCloser(stream), nil
+	case manifest.FormatTarGz:
+		return gzip.NewReader(stream)
+	case manifest.FormatTarBz2:
+		return io.NopCloser(bzip2.NewReader(stream)), nil
+	case manifest.FormatTarZst:
+		return openZstd(archive)
+	case manifest.FormatTarXz:
+		if err := checkXZFilter(archive); err != nil {
+			return nil, err
+		}
+		decoder, err := xz.ReaderConfig{DictCap: maxXZWindow}.NewReader(stream)
+		return io.NopCloser(decoder), err
 	}
-	if found == "" || found == label || found == manifest.FormatZip && label == manifest.FormatWheel {
-		return nil
-	}
-	return manifest.Errorf(manifest.CodeArchiveUnsafe, "%s is labelled %s but is a %s archive", fileName, label, found).
-		WithFix(fmt.Sprintf("rename the file, or write `format: %s` in the manifest", found))
+	return nil, manifest.Errorf(manifest.CodeManifestInvalid, "%q is no format of an archive", format)
 }
+
+// GNU tar's own types of entry: the label of `tar -V`, and a folder under `tar -g`.
+const (
+	typeVolumeLabel = 'V'
+	typeDumpDir     = 'D'
+)
 
 func readTar(stream io.Reader, w *writer) error {
 	archive := tar.NewReader(stream)
@@ -113,14 +105,14 @@ func readTar(stream io.Reader, w *writer) error {
 		e := entry{name: header.Name, mode: fs.FileMode(header.Mode & 0o777), size: header.Size, modified: header.ModTime, body: archive}
 		switch header.Typeflag {
 		case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse:
-		case tar.TypeDir:
+		case tar.TypeDir, typeDumpDir:
 			e.mode |= fs.ModeDir
 		case tar.TypeSymlink:
 			e.mode, e.target = fs.ModeSymlink, header.Linkname
 		case tar.TypeLink:
 			e.hardLink, e.target = true, header.Linkname
-		case tar.TypeXGlobalHeader:
-			e = entry{name: ".", mode: fs.ModeDir} // `git archive` writes one. It still counts as an entry.
+		case tar.TypeXGlobalHeader, typeVolumeLabel:
+			e = entry{name: ".", mode: fs.ModeDir} // It describes the archive, and still counts as an entry.
 		default:
 			e.mode |= fs.ModeIrregular
 		}
@@ -128,11 +120,16 @@ func readTar(stream io.Reader, w *writer) error {
 			return err
 		}
 	}
-	// bsdtar pads a gzip stream with zeros, which look like a second stream with a bad header.
-	if _, err := io.CopyN(io.Discard, stream, maxTrailer); err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, gzip.ErrHeader) {
+	if _, err := io.CopyN(io.Discard, stream, maxTrailer); err != nil && !errors.Is(err, io.EOF) && !isPadding(err) {
 		return err
 	}
 	return nil
+}
+
+// isPadding recognises the zeros that bsdtar writes after a stream, which look like a second one with a bad header.
+func isPadding(err error) bool {
+	return errors.Is(err, gzip.ErrHeader) || errors.Is(err, zstd.ErrMagicMismatch) ||
+		errors.Is(err, bzip2.StructuralError("bad magic value in continuation file"))
 }
 
 func readZip(file *os.File, size int64, w *writer) error {
@@ -159,6 +156,7 @@ func readZip(file *os.File, size int64, w *writer) error {
 		_ = inflater.(flate.Resetter).Reset(buffer, nil) // It cannot fail.
 		return inflater
 	})
+	archive.RegisterDecompressor(zipBzip2, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
 	for _, member := range archive.File {
 		if err := readZipMember(member, w); err != nil {
 			return err
@@ -179,7 +177,10 @@ func declaredZipEntries(file *os.File, size int64) uint64 {
 }
 
 func readZipMember(member *zip.File, w *writer) error {
-	const encrypted = 1
+	const encrypted, madeOnWindows = 1, 0
+	if member.CreatorVersion>>8 == madeOnWindows {
+		member.Name = strings.ReplaceAll(member.Name, `\`, "/") // Windows PowerShell's Compress-Archive writes these.
+	}
 	if member.Flags&encrypted != 0 {
 		return refuse(member.Name, "is encrypted")
 	}

@@ -28,6 +28,14 @@ type node struct {
 
 func (n *node) isDir() bool { return n.children != nil }
 
+// content tells files and links apart by what they hold.
+func (n *node) content() File {
+	if n.file == nil {
+		return File{Link: n.target}
+	}
+	return *n.file
+}
+
 // tree is the archive's names so far, and the account of its limits.
 type tree struct {
 	rules
@@ -71,7 +79,7 @@ func (t *tree) countBytes(size int64) error {
 }
 
 // insert enters a name and the folders above it, and calls mkdir for each folder that is new.
-// Only a folder may be named twice, and only in the same spelling.
+// A name that comes again, in the same spelling, returns the node that it has.
 func (t *tree) insert(name string, isDir bool, mkdir func(*node) error) (*node, error) {
 	parts, err := t.split(name)
 	if err != nil {
@@ -103,8 +111,6 @@ func (t *tree) insert(name string, isDir bool, mkdir func(*node) error) (*node, 
 			return nil, refuse(name, "would be written through the link %q", child.path)
 		case wantDir != child.isDir():
 			return nil, refuse(child.path, "is both a file and a folder")
-		case !wantDir:
-			return nil, refuse(name, "appears twice")
 		}
 		at = child
 	}

@@ -50,7 +50,7 @@ func Extract(ctx context.Context, file string, format manifest.Format, fileName,
 func (r rules) extract(ctx context.Context, file string, format manifest.Format, fileName, dir string) ([]File, error) {
 	archive, err := os.Open(file)
 	if err != nil {
-		return nil, manifest.Errorf(manifest.CodeDownloadFailed, "%s could not be read: %w", fileName, err)
+		return nil, unreadable(fileName, err)
 	}
 	defer archive.Close()
 	w, err := newWriter(ctx, r, dir)
@@ -67,6 +67,10 @@ func (r rules) extract(ctx context.Context, file string, format manifest.Format,
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return files, nil
+}
+
+func unreadable(fileName string, err error) error {
+	return manifest.Errorf(manifest.CodeDownloadFailed, "%s could not be read: %w", fileName, err)
 }
 
 // refusal is a rule that the archive breaks, worded to follow "… is refused: ".

@@ -107,7 +107,7 @@ func TestUnsafeArchives(t *testing.T) {
 		"d/up -> .., l -> D/UP/..":          "spells",
 		"a -> b, b -> a":                    "circle",
 		"l -> d, d/, l/x":                   "refused",
-		"x, x":                              "twice",
+		"x, ./x":                            "twice",
 		"x, x -> y":                         "twice",
 		"Readme, README":                    "collides",
 		"Lib/a, lib/b":                      "collides",
@@ -186,8 +186,8 @@ func TestDeclaredSizesAreRefusedAtOnce(t *testing.T) {
 	_, _, err = unpackBytes(t, systemRules(), manifest.FormatZip, zip64End)
 	wantUnsafe(t, err, "limit of 1000000 entries")
 
-	gigabyteWindow := []byte("\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00")
-	_, _, err = unpackBytes(t, systemRules(), manifest.FormatTarZst, gigabyteWindow)
+	eightGiBWindow := []byte("\x28\xb5\x2f\xfd\x00\xb8\x00\x00\x00")
+	_, _, err = unpackBytes(t, systemRules(), manifest.FormatTarZst, eightGiBWindow)
 	wantUnsafe(t, err, "window larger than the limit")
 }
 

@@ -22,12 +22,11 @@ func (u unsupported) Error() string { return u.what }
 
 // asUnsupported tells a decoder's refusal of a large window from damage.
 func asUnsupported(err error) (unsupported, bool) {
-	limit := manifest.Size(maxWindow)
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return unsupported{fmt.Sprintf("a zstd window larger than the limit of %s", limit), "with --long=27 at most"}, true
+		return unsupported{fmt.Sprintf("a zstd window larger than the limit of %s", manifest.Size(maxZstdWindow())), "with a smaller --long, unless you can raise `ulimit -v`"}, true
 	}
 	if _, large := errors.AsType[*lzma.ErrDictSize](err); large {
-		return unsupported{fmt.Sprintf("an xz dictionary larger than the limit of %s", limit), "with one of xz's presets, -0 to -9"}, true
+		return unsupported{fmt.Sprintf("an xz dictionary larger than the limit of %s", manifest.Size(maxXZWindow)), "with one of xz's presets, -0 to -9"}, true
 	}
 	return errors.AsType[unsupported](err)
 }
@@ -52,7 +51,7 @@ func checkXZFilter(archive *os.File) error {
 	return nil
 }
 
-var zipMethods = map[uint16]string{9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+var zipMethods = map[uint16]string{9: "Deflate64", 14: "LZMA", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 
 func unsupportedZipMethod(method uint16) error {
 	name, known := zipMethods[method]

@@ -19,8 +19,7 @@ func TestSoundArchivesAreNotCalledDamaged(t *testing.T) {
 		{"xz", `xz -T1 --x86 --lzma2 <"$0" >"$1"`, manifest.FormatTarXz, "xz's --x86 filter"},
 		{"xz", `xz -T2 --delta --lzma2 <"$0" >"$1"`, manifest.FormatTarXz, "xz's --delta filter"},
 		{"xz", `xz -T1 --lzma2=preset=0,dict=192MiB <"$0" >"$1"`, manifest.FormatTarXz, "dictionary larger than the limit of 128"},
-		{"zstd", `cat "$0" | zstd --long=31 >"$1"`, manifest.FormatTarZst, "window larger than the limit of 128"},
-		{"python3", `python3 -c 'import sys, zipfile as z; z.ZipFile(sys.argv[1], "w", z.ZIP_BZIP2).writestr("a", "b")' "$1"`, manifest.FormatZip, "bzip2"},
+		{"python3", `python3 -c 'import sys, zipfile as z; z.ZipFile(sys.argv[1], "w", z.ZIP_LZMA).writestr("a", "b")' "$1"`, manifest.FormatZip, "LZMA"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			rig.Tool(t, c.tool)

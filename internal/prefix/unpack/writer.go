@@ -71,6 +71,8 @@ func (w *writer) add(e entry) error {
 	switch {
 	case err != nil || e.mode.IsDir():
 		return err
+	case n.file != nil || n.target != "":
+		return w.checkRepeat(n, e)
 	case e.hardLink:
 		return w.addHardLink(n, e.target)
 	case e.mode.Type() == fs.ModeSymlink:
@@ -82,6 +84,31 @@ func (w *writer) add(e entry) error {
 	n.file = &File{Size: e.size, Executable: e.mode&0o111 != 0}
 	w.files = append(w.files, n)
 	return w.write(n, e)
+}
+
+// checkRepeat passes over an entry that only repeats an earlier one, as `find . | tar -T -` writes them.
+func (w *writer) checkRepeat(n *node, e entry) error {
+	same := false
+	switch {
+	case e.hardLink:
+		original := w.find(e.target)
+		same = original != nil && !original.isDir() && original.content() == n.content()
+	case e.mode.Type() == fs.ModeSymlink:
+		same = n.file == nil && e.target == n.target
+	case n.file != nil && n.file.Size == e.size:
+		if err := w.countBytes(e.size); err != nil {
+			return err
+		}
+		var sum checksum.Sum
+		if _, err := io.CopyBuffer(&sum, e.body, w.buffer); err != nil {
+			return err
+		}
+		same = sum.String() == n.file.Checksum
+	}
+	if !same {
+		return refuse(e.name, "appears twice, with different content")
+	}
+	return nil
 }
 
 // openFolder opens a folder of the tree, and closes the one before.

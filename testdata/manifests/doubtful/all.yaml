@@ -9,7 +9,7 @@ opencl:
   memory: 2
   any: [{local_memory: 32}, {allocation: 1, features: __opencl_c_subgroups}]
 artifacts:
-  - {id: first, url: a.tar.bz2, sha256: 9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c}
+  - {id: first, url: a.tar.7z, sha256: 9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c9f2c}
   - id: second
     os: windows
     glibc: 2.28
