@@ -33,8 +33,12 @@ func (j *job) warnIfYanked(published *manifest.Index, m *manifest.Manifest) {
 			continue
 		}
 		if listed, err := release.Manifest(); err == nil && listed.Yanked != "" {
-			j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeYanked, m.Name, "%s %s was yanked (%s).", m.Name, m.Version, listed.Yanked),
-				"drop any pin on this version, and move to another", "clresolve upgrade "+m.Name))
+			yanked := finding(manifest.SeverityWarning, manifest.CodeYanked, m.Name, "%s %s was yanked (%s).", m.Name, m.Version, listed.Yanked)
+			if len(j.settings.Indexes) == 0 { // Then it came from a lock, and upgrade has nowhere to look.
+				j.addFinding(withFix(yanked, "write the lock again with `clresolve resolve -o`, or ask its author to, and install that"))
+			} else {
+				j.addFinding(withFix(yanked, "drop any pin on this version, and move to another", "clresolve upgrade "+m.Name))
+			}
 		}
 	}
 }

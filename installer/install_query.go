@@ -117,9 +117,17 @@ func (in *installation) addLock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	yanked, unasked, err := catalog.YankedSince(ctx, in.client, in.settings.Trust, lock, q.published)
+	if err != nil {
+		return err
+	}
+	for _, f := range unasked {
+		in.addFinding(f)
+	}
 	if lock, err = catalog.PreferIndex(lock, q.published); err != nil {
 		return err
 	}
+	q.published = manifest.Layer(yanked, q.published)
 	for _, name := range lock.Index.Names() {
 		releases := lock.Index.Releases(name)
 		q.prefer[name] = releases[0].Version // This admits a locked pre-release too.

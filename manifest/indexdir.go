@@ -49,9 +49,12 @@ func ReadIndexDir(dir string) (*Index, error) {
 		}
 	}
 	if file := filepath.Join(dir, indexFileName); len(releases)+len(needsOnly) == 0 && isRegular(file) {
-		data, err := readUpTo(file, MaxIndexSize)
+		if info, err := os.Stat(file); err == nil && info.Size() > MaxIndexSize {
+			return nil, tooLarge(file)
+		}
+		data, err := os.ReadFile(file)
 		if err != nil {
-			return nil, err
+			return nil, unreadable(file, err)
 		}
 		return ParseIndex(data, file)
 	}

@@ -29,7 +29,33 @@ type Lock struct {
 	// Wants is what was asked for. The other plugins in Index are dependencies.
 	Wants []Requirement
 	Index *Index
+	// origins holds, by NAME@VERSION, the location of the index or manifest that a release was taken from.
+	// If it is nil, the manifests' own origins stand for it.
+	origins map[string]string
 }
+
+// OriginOf returns the location of the index or the manifest that a release was taken from, or "" if it is not known.
+func (l *Lock) OriginOf(r *Release) string {
+	if l.origins != nil {
+		return l.origins[releaseID(r)]
+	}
+	if m, err := r.Manifest(); err == nil {
+		return m.Origin
+	}
+	return ""
+}
+
+// SetOrigin makes one location the origin of all the lock's releases.
+func (l *Lock) SetOrigin(location string) {
+	l.origins = map[string]string{}
+	for _, name := range l.Index.Names() {
+		for _, r := range l.Index.Releases(name) {
+			l.origins[releaseID(r)] = location
+		}
+	}
+}
+
+func releaseID(r *Release) string { return r.Name + "@" + r.Version.String() }
 
 // indexFile is what the entries of one index.json or lock share.
 type indexFile struct {
@@ -60,6 +86,12 @@ func ParseLock(data []byte, origin string) (*Lock, error) {
 	if err := json.Unmarshal(header["wants"], &lock.Wants); err != nil {
 		return nil, invalidFile(origin, `has invalid "wants": %v`, err)
 	}
+	var refs map[string]string
+	_ = json.Unmarshal(header["origins"], &refs) // They serve only to learn of yanks, so the lock works without them.
+	lock.origins = map[string]string{}
+	for id, ref := range refs {
+		lock.origins[id], _ = locate(absolute(origin), ref)
+	}
 	return lock, nil
 }
 
@@ -69,10 +101,14 @@ func invalidFile(origin, format string, args ...any) *Error {
 	return failure
 }
 
+func tooLarge(origin string) error {
+	return invalidFile(origin, "is larger than the limit of %s for an index or a lock", Size(MaxIndexSize))
+}
+
 // parseIndexFile returns a file's plugins, and the text under each of its other keys.
 func parseIndexFile(data []byte, origin, kind string) (*Index, map[string][]byte, error) {
 	if len(data) > MaxIndexSize {
-		return nil, nil, invalidFile(origin, "is larger than the limit of %s for an index or a lock", Size(MaxIndexSize))
+		return nil, nil, tooLarge(origin)
 	}
 	if !bytes.HasPrefix(data, []byte("{")) || !utf8.Valid(data) { // What Marshal wrote needs no copy.
 		var err error

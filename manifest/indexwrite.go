@@ -26,12 +26,26 @@ func (l *Lock) Marshal(dest string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	compact, err := l.Index.marshal(fmt.Sprintf(`"kind":%q,"wants":%s`, kindLock, encoded), dest)
+	refs := map[string]string{}
+	for _, name := range l.Index.Names() {
+		for _, r := range l.Index.Releases(name) {
+			if origin := l.OriginOf(r); origin != "" && origin != absolute(dest) {
+				refs[releaseID(r)] = refTo(origin, absolute(dest))
+			}
+		}
+	}
+	origins, err := encode(refs)
+	if err != nil {
+		return nil, err
+	}
+	compact, err := l.Index.marshal(fmt.Sprintf(`"kind":%q,"wants":%s,"origins":%s`, kindLock, encoded, origins), dest)
 	if err != nil {
 		return nil, err
 	}
 	var indented bytes.Buffer
-	err = json.Indent(&indented, compact, "", "  ")
+	if err = json.Indent(&indented, compact, "", "  "); indented.Len() > MaxIndexSize {
+		return nil, tooLargeToWrite(dest)
+	}
 	return indented.Bytes(), err
 }
 
@@ -60,9 +74,13 @@ func (x *Index) marshal(header, dest string) ([]byte, error) {
 		return nil, &Error{Findings: mistakes}
 	}
 	if out = append(out, "\n}}\n"...); len(out) > MaxIndexSize {
-		return nil, invalidFile(dest, "would be larger than the limit of %s for an index", Size(MaxIndexSize))
+		return nil, tooLargeToWrite(dest)
 	}
 	return out, nil
+}
+
+func tooLargeToWrite(dest string) error {
+	return invalidFile(dest, "would be larger than the limit of %s for an index or a lock", Size(MaxIndexSize))
 }
 
 func separator(i int) string { return strings.Repeat(",", min(i, 1)) }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,7 @@ func TestTheFirstReleaseReadsWhatWeWrite(t *testing.T) {
 		rig.Run(t, program(), "resolve", "build", "any@1", "--index", "plugins/index.json", "-o", "new.lock")
 		rig.Run(t, released, "resolve", "build", "any@1", "--index", "plugins/index.json", "-o", "old.lock")
 		ours, _ := os.ReadFile("new.lock")
+		ours = regexp.MustCompile(`  "origins": \{[^}]*\},\n`).ReplaceAll(ours, nil) // The first release passes over this key.
 		if theirs, err := os.ReadFile("old.lock"); err != nil || string(ours) != string(theirs) {
 			t.Errorf("the locks differ (%v):\n%s\n%s", err, ours, theirs)
 		}

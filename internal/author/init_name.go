@@ -53,6 +53,8 @@ func guessIdentity(fileNames []string, folder, name, version string) (identity, 
 	case version != "":
 		if parsed, err := semver.NewVersion(version); err == nil {
 			id.version = parsed.String()
+		} else if versionInName().FindString("-"+version) == "-"+version {
+			id.version = semVer(version) // Python's spelling, such as 1.0.0rc1.
 		}
 	case len(versions) > 1:
 		return id, manifest.Errorf(manifest.CodeUsage, "The file names hold several versions, %s, and a manifest describes one.", manifest.JoinWords(versions, "and")).

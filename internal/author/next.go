@@ -12,6 +12,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -29,7 +30,8 @@ type Release struct {
 //
 // Each of options.Artifacts takes the place of the artifact that it is the new build of, or else is added. Any other
 // artifact gets the new version in its URL. What the new builds need of the system raises the manifest's floors.
-// Dest defaults to path, and Version to the one in the file names.
+// A new version never gets a file that the earlier one had. Dest defaults to path, and Version to the one
+// in the file names.
 func Next(ctx context.Context, path string, options InitOptions) (*Release, error) {
 	draft, err := openManifestFile(ctx, options.Client, path)
 	if err != nil {
@@ -51,7 +53,35 @@ func Next(ctx context.Context, path string, options InitOptions) (*Release, erro
 	}
 	draft.source, draft.origin = source, n.Dest
 	text, _, err := draft.refresh(ctx, options.Client, n.contents)
-	return &Release{Text: text, Version: n.want.Version, Changes: n.changes}, err
+	if err == nil && !n.want.Version.Equal(n.old.Version) {
+		err = n.refuseOldBytes(text, draft.original)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Release{Text: text, Version: n.want.Version, Changes: n.changes}, nil
+}
+
+// refuseOldBytes finds a build in the new manifest whose digests all stand in the earlier one's text.
+func (n *nextRelease) refuseOldBytes(text []byte, earlier string) error {
+	m, err := manifest.Parse(text, n.Dest)
+	if err != nil {
+		return err
+	}
+	earlier = strings.ToLower(earlier)
+	isNew := func(b download.Blob) bool { return !strings.Contains(earlier, b.SHA256) }
+	for _, a := range m.Artifacts {
+		blobs, err := download.BlobsOf(m, &a)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(blobs, isNew) {
+			return manifest.Errorf(manifest.CodeUsage, "There is no new build for the artifact %s: %s is the same file as in version %s.", a.ID, blobs[0].Name, n.old.Version).
+				WithFix(fmt.Sprintf("build %s, and name its file after the manifest", m.Version)).
+				WithFix("if that build is meant to stay the same, set the version in the manifest by hand, and then run `clresolve init --update` with any new builds")
+		}
+	}
+	return nil
 }
 
 // nextRelease is one call of Next.
@@ -59,8 +89,9 @@ type nextRelease struct {
 	InitOptions
 	old *manifest.Manifest
 	// want is what the new text must parse to, digests and sizes aside. The added builds come first in it.
-	want  *manifest.Manifest
-	added []*build
+	want   *manifest.Manifest
+	added  []*build
+	rename renaming
 	// contents holds the digests that are known, by artifact id. A build may not be on its server yet.
 	contents map[string]fileDigest
 	changes  []string
@@ -90,6 +121,7 @@ func (n *nextRelease) plan(ctx context.Context) error {
 	if want.Yanked != "" && !want.Version.Equal(n.old.Version) {
 		want.Yanked, n.changes = "", append(n.changes, "The new version is not yanked.")
 	}
+	n.rename = chooseRenaming(n.old, want.Version, fileNames)
 	sortAndName(builds)
 	successors := n.match(builds)
 	for i := range want.Artifacts {
@@ -115,7 +147,7 @@ func (n *nextRelease) statedFormat(argument string) manifest.Format {
 func (n *nextRelease) match(builds []*build) []*build {
 	successors := make([]*build, len(n.old.Artifacts))
 	for _, same := range []func(*manifest.Artifact, *build) bool{
-		func(a *manifest.Artifact, b *build) bool { return n.withNewVersion(a.FileName()) == b.fileName },
+		func(a *manifest.Artifact, b *build) bool { return n.rename.apply(a.FileName()) == b.fileName },
 		func(a *manifest.Artifact, b *build) bool { return a.ID == b.ID },
 		func(a *manifest.Artifact, b *build) bool {
 			plain := n.old.NeedsOf(a) == nil
@@ -148,10 +180,10 @@ func (n *nextRelease) updateArtifact(ctx context.Context, a *manifest.Artifact, 
 	for _, list := range []*[]string{&a.Mirrors, &a.Paths.Bin, &a.Paths.Lib, &a.Paths.Python} {
 		*list = slices.Clone(*list)
 		for i, text := range *list {
-			(*list)[i] = n.withNewVersion(text)
+			(*list)[i] = n.rename.apply(text)
 		}
 	}
-	switch a.URL = n.withNewVersion(a.URL); {
+	switch a.URL = n.rename.apply(a.URL); {
 	case b == nil:
 		location, err := n.old.Locate(a.URL)
 		if err == nil {
@@ -238,27 +270,6 @@ func (n *nextRelease) add(builds []*build) error {
 		n.want.Artifacts = slices.Concat(alone.Artifacts, n.want.Artifacts)
 	}
 	return err
-}
-
-// withNewVersion replaces the earlier version in a URL or a path.
-func (n *nextRelease) withNewVersion(text string) string {
-	var edits []edit
-	for _, start := range versionOffsets(n.old.Version.String(), text) {
-		edits = append(edits, edit{start, start + len(n.old.Version.String()), n.want.Version.String()})
-	}
-	return apply(text, edits)
-}
-
-// versionOffsets returns where a version stands in text, other than as part of a longer number such as an IP address.
-func versionOffsets(version, text string) (starts []int) {
-	isDigit := func(i int) bool { return i >= 0 && i < len(text) && '0' <= text[i] && text[i] <= '9' }
-	goesOn := func(i, step int) bool { return isDigit(i) || isDigit(i+step) && text[i] == '.' }
-	for start := range len(text) {
-		if strings.HasPrefix(text[start:], version) && !goesOn(start-1, -1) && !goesOn(start+len(version), 1) {
-			starts = append(starts, start)
-		}
-	}
-	return starts
 }
 
 func sameContent(a, b *manifest.Manifest) bool {

@@ -59,14 +59,14 @@ func (n *nextRelease) editArtifact(e editor, mapping *ast.MappingNode, old, want
 
 // replaceVersion puts the new version into each string below a node.
 func (n *nextRelease) replaceVersion(e editor, node ast.Node) (edits []edit) {
-	old := n.old.Version.String()
 	for _, value := range ast.Filter(ast.StringType, node) {
 		token := value.GetToken()
 		for at, line := 0, e.line(token.Position.Line); token.Value != "" && strings.Contains(line[at:], token.Value); at += len(token.Value) {
 			at += strings.Index(line[at:], token.Value)
-			for _, place := range versionOffsets(old, token.Value) {
-				start := e.lineStarts[token.Position.Line-1] + at + place
-				edits = append(edits, edit{start, start + len(old), n.want.Version.String()})
+			start := e.lineStarts[token.Position.Line-1] + at
+			for _, inner := range n.rename.edits(token.Value) {
+				inner.start, inner.end = start+inner.start, start+inner.end
+				edits = append(edits, inner)
 			}
 		}
 	}

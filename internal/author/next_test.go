@@ -54,11 +54,41 @@ func TestNextKeepsWhatWasWrittenByHand(t *testing.T) {
 }
 
 func TestNextNeverPassesAnOldBuildOffAsNew(t *testing.T) {
-	dir := t.TempDir()
-	rig.Write(t, filepath.Join(dir, "p-1.0.0.cl"), "old")
-	path := rig.Write(t, filepath.Join(dir, "clresolve.yaml"), head+"artifacts: [{id: a, url: p-1.0.0.cl, sha256: "+digest("old")+"}]")
-	if _, err := Next(t.Context(), path, InitOptions{Client: newClient(t), Version: "1.1.0"}); !strings.Contains(fmt.Sprint(err), "no new build for the artifact a") {
-		t.Errorf("got %v", err)
+	for _, c := range []struct{ from, oldFile, to, newFile string }{
+		{"1.0.0", "p-1.0.0.cl", "1.1.0", "p-1.1.0.cl"},
+		{"1.0.0", "p-1.0-linux.cl", "1.1", "p-1.1-linux.cl"},
+		{"1.0.0", "p-1.0-linux.cl", "1.0.1", "p-1.0.1-linux.cl"},
+		{"1.0.0", "p-1.0-linux.cl", "1.1.0", "p-1.1.0-linux.cl"},
+		{"1.0.1", "p-1.0.1.cl", "1.1", "p-1.1.cl"},
+		{"1.0.0-rc.1", "p-1.0.0rc1-linux.cl", "1.0.0", "p-1.0.0-linux.cl"},
+		{"1.0.0-rc.1", "p_v1.0-rc1.cl", "1.0.0-rc.2", "p_v1.0-rc2.cl"},
+		{"1.0.0", "p-1.0.0.cl", "1.1.0rc1", "p-1.1.0rc1.cl"},
+		{"1.2.0", "p-1.2.0-opencl-1.2.cl", "1.3.0", "p-1.3.0-opencl-1.2.cl"},
+		{"1.2.0", "p-1.2-cl1.2.cl", "1.3.0", "p-1.3-cl1.2.cl"},
+		{"1.0.0", "p.cl", "1.1.0", "p.cl"},
+	} {
+		dir := t.TempDir()
+		oldFile := rig.Write(t, filepath.Join(dir, c.oldFile), "old")
+		path := rig.Write(t, filepath.Join(dir, "clresolve.yaml"),
+			fmt.Sprintf("schema: 1\nname: p\nversion: %s\nartifacts: [{id: a, url: %s, sha256: %s}]", c.from, c.oldFile, digest("old")))
+		next := func(builds ...string) (*Release, error) {
+			return Next(t.Context(), path, InitOptions{Client: newClient(t), Version: c.to, Artifacts: builds})
+		}
+		_, absent := next()
+		_, named := next(oldFile)
+		_, copied := next(rig.Write(t, filepath.Join(dir, c.newFile), "old"))
+		for _, err := range []error{absent, named, copied} {
+			if !strings.Contains(fmt.Sprint(err), "no new build for the artifact a") {
+				t.Errorf("%v: got %v", c, err)
+			}
+		}
+		rig.Write(t, filepath.Join(dir, c.newFile), "new")
+		release, err := next()
+		if err != nil {
+			t.Errorf("%v: %v", c, err)
+		} else if a := parsed(t, dir, release.Text, nil).Artifacts[0]; a.URL != c.newFile || a.SHA256 != digest("new") {
+			t.Errorf("%v: got %+v", c, a)
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func withPlaceholderDigests(source string) string {
 }
 
 // refresh returns the draft's bytes with true digests and sizes, and the ids of the artifacts that it had to change.
-// It measures each file but those that known has, by artifact id.
+// It hashes the file of every artifact whose id is not in known.
 func (d *manifestFile) refresh(ctx context.Context, client *download.Client, known map[string]fileDigest) (text []byte, changed []string, err error) {
 	m, err := manifest.Parse([]byte(withPlaceholderDigests(d.source)), d.origin)
 	if err != nil {

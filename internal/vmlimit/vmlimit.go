@@ -4,7 +4,10 @@
 // limit that leaves no room for the next thread's stack, and the process aborts.
 package vmlimit
 
-import "syscall"
+import (
+	"math"
+	"syscall"
+)
 
 // ArenaVariable is glibc's limit on the number of arenas. It is read only when a process starts.
 const ArenaVariable = "MALLOC_ARENA_MAX"
@@ -13,4 +16,13 @@ const ArenaVariable = "MALLOC_ARENA_MAX"
 func NeedsOneArena() bool {
 	_, set := syscall.Getenv(ArenaVariable)
 	return !set && Tight() > 0
+}
+
+// Room returns about how many bytes of data a tight limit leaves room for, and math.MaxInt64 if there is none.
+func Room() int64 {
+	const forTheRest, least = 1500 << 20, 16 << 20
+	if limit := Tight(); limit > 0 {
+		return max(limit-forTheRest, least)
+	}
+	return math.MaxInt64
 }

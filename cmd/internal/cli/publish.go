@@ -9,7 +9,6 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/internal/source/catalog"
-	"github.com/clresolve/clresolve/manifest"
 )
 
 // passwordVariable holds a signing key's password, as nothing ever prompts.
@@ -17,21 +16,24 @@ const passwordVariable = "CLRESOLVE_KEY_PASSWORD"
 
 func (in *invocation) indexCommand() *cobra.Command {
 	var output, signKey, newKey string
-	var keep bool
+	var keep, drop, replace bool
 	cmd := &cobra.Command{
 		Use:   "index DIR",
 		Short: "Build an index.json from a folder of manifests, for any static server",
-		Long: `Build an index.json from a folder of manifests. It checks local artifacts against their digests, never signs a
-stale one, and warns of published releases that have changed or gone.
+		Long: `Build an index.json from a folder of manifests. It keeps the releases and yanks of the index that it replaces, and
+refuses other files under a published version. It checks local artifacts against their digests, and never signs a stale one.
 A signing key's password, if it has one, comes from ` + passwordVariable + ".",
 		Example: `  clresolve index plugins -o plugins/index.json
   clresolve index --new-key signing.key
-  clresolve index plugins --keep --sign signing.key`,
+  clresolve index plugins --sign signing.key`,
 		Args: cobra.MatchAll(atMost(1), noURL),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` (default DIR/"+catalog.IndexName+")")
 	cmd.Flags().StringVar(&signKey, "sign", "", "sign it with the minisign secret key in `FILE`")
-	cmd.Flags().BoolVar(&keep, "keep", false, "carry over the releases and yanks of the index that is replaced")
+	cmd.Flags().BoolVar(&drop, "drop", false, "leave out the published releases and yanks that the folder lacks")
+	cmd.Flags().BoolVar(&replace, "replace", false, "let a published version have other builds or kernels")
+	cmd.Flags().BoolVar(&keep, "keep", true, "carry over the published releases and yanks")
+	cmd.MarkFlagsMutuallyExclusive("keep", "drop")
 	cmd.Flags().StringVar(&newKey, "new-key", "", "write a new secret key to `FILE`, and its public key beside it")
 	return in.command(cmd, func(_ context.Context, args []string) (err error) {
 		if (len(args) == 0) == (newKey == "") {
@@ -44,7 +46,7 @@ A signing key's password, if it has one, comes from ` + passwordVariable + ".",
 			}
 			return err
 		}
-		index, warnings, err := catalog.BuildIndex(catalog.BuildOptions{Dir: args[0], Out: output, Keep: keep, Signer: signer(signKey)})
+		index, warnings, err := catalog.BuildIndex(catalog.BuildOptions{Dir: args[0], Out: output, Drop: drop || !keep, Replace: replace, Signer: signer(signKey)})
 		if err != nil {
 			return err
 		}
@@ -86,18 +88,19 @@ func (in *invocation) mirrorCommand() *cobra.Command {
 		}
 		defer client.Close()
 		lock, err := catalog.ReadLock(ctx, client, in.flags.options.Trust, lockFile)
-		if settings := in.flags.options.Settings; err == nil && len(settings.Indexes) > 0 {
-			var index *manifest.Index
-			if index, err = catalog.Open(ctx, client, catalog.Sources{Indexes: settings.Indexes, Trust: settings.Trust}); err == nil {
-				lock, err = catalog.PreferIndex(lock, index)
-			}
+		if err != nil {
+			return err
 		}
+		settings := in.flags.options.Settings
+		lock, warnings, err := catalog.Refresh(ctx, client, catalog.Sources{Indexes: settings.Indexes, Trust: settings.Trust}, lock)
 		if err == nil {
 			err = catalog.MirrorSigned(ctx, client, lock, output, signer(signKey))
 		}
 		if in.progress.stop(); err == nil {
 			in.wrote(output)
 			in.out.Marked(text.Good, "Mirrored %s into %s.", text.Count(len(in.listReleases(lock.Index)), "release"), output)
+			in.report.Add(warnings...)
+			in.out.Findings(warnings)
 		}
 		return err
 	}, sourceFlags)

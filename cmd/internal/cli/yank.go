@@ -26,7 +26,7 @@ func (in *invocation) yankCommand() *cobra.Command {
 		Use:   "yank NAME@VERSION --index FILE --reason TEXT",
 		Short: "Withdraw a published release from an index.json",
 		Long: `Mark a release in an index.json as yanked. It is then passed over unless it is pinned, locked or installed,
-and those who have it are told the reason. "clresolve index --keep" carries the mark over to later indexes.`,
+and those who have it are told the reason. "clresolve index" carries the mark over to later indexes.`,
 		Example: `  clresolve yank denoise3d@1.5.0 --index index.json --reason "computes wrongly on AMD"
   clresolve yank denoise3d@1.5.0 --index index.json --undo --sign signing.key`,
 		Args: cobra.MatchAll(someArguments, atMost(1), noURL),

@@ -34,7 +34,7 @@ func ExitCodeOf(code manifest.Code) int {
 	case manifest.CodeNotFound, manifest.CodeVersionConflict:
 		return ExitVersions
 	case manifest.CodeDownloadFailed, manifest.CodeDigestMismatch, manifest.CodeSignatureInvalid,
-		manifest.CodeArchiveUnsafe, manifest.CodeFileModified, manifest.CodePackageManager:
+		manifest.CodeArchiveUnsafe, manifest.CodeFileModified, manifest.CodePackageManager, manifest.CodeReleaseChanged:
 		return ExitIntegrity
 	case manifest.CodePrefixUnavailable:
 		return ExitPrefix

@@ -13,21 +13,14 @@ import (
 	"github.com/clresolve/clresolve/internal/vmlimit"
 )
 
-// maxZstdWindow admits `zstd --long=31`, unless a limit on address space leaves no room for two such windows.
-func maxZstdWindow() uint64 {
-	const largest, smallest, forTheRest = 2 << 30, 8 << 20, 1600 << 20
-	if limit := vmlimit.Tight(); limit > 0 {
-		return uint64(min(largest, max(smallest, (limit-forTheRest)/2)))
-	}
-	return largest
-}
+// maxZstdWindow admits `zstd --long=31`, unless a limit on address space leaves no room for it.
+func maxZstdWindow() uint64 { return uint64(min(2<<30, vmlimit.Room())) }
 
 func openZstd(archive *os.File) (io.ReadCloser, error) {
 	start := fittedZstdHeader(archive)
 	stream := io.MultiReader(bytes.NewReader(start), io.NewSectionReader(archive, int64(len(start)), math.MaxInt64))
-	// To save memory, the decoder would move its whole window for each megabyte that it writes.
 	decoder, err := zstd.NewReader(bufio.NewReaderSize(stream, chunkSize),
-		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxZstdWindow()))
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow()))
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,9 @@ package catalog
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,11 +14,16 @@ import (
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/manifest"
 )
 
 // Signer names a minisign secret key. The zero value signs nothing.
-type Signer struct{ KeyFile, Password string }
+type Signer struct {
+	KeyFile, Password string
+	// undated leaves the time out of signatures, so that the same content gives the same bytes.
+	undated bool
+}
 
 // open returns a function that signs a file's content. With no key, that returns nil.
 func (s Signer) open() (func(data []byte, file string) []byte, error) {
@@ -24,7 +31,12 @@ func (s Signer) open() (func(data []byte, file string) []byte, error) {
 		return func([]byte, string) []byte { return nil }, nil
 	}
 	key, err := readSecretKey(s.KeyFile, s.Password)
-	return func(data []byte, file string) []byte { return sign(key, data, filepath.Base(file)) }, err
+	return func(data []byte, file string) []byte {
+		if s.undated {
+			return sign(key, data, filepath.Base(file), 0)
+		}
+		return sign(key, data, filepath.Base(file), nextSigningTime(file, data))
+	}, err
 }
 
 // BuildOptions say what [BuildIndex] writes.
@@ -33,21 +45,16 @@ type BuildOptions struct {
 	Dir string
 	// Out is the file to write. A folder stands for its index.json, and "" for Dir's.
 	Out string
-	// Keep carries over, from the index at Out, its yanks and the releases that Dir lacks.
-	Keep   bool
-	Signer Signer
+	// Drop leaves out what the index at Out has and Dir lacks: earlier releases, and yanks.
+	Drop bool
+	// Replace lets a published release have other files.
+	Replace bool
+	Signer  Signer
 }
 
-// Build is [BuildIndex] without its warnings.
-func Build(dir, out, signKeyFile, password string) (*manifest.Index, error) {
-	index, _, err := BuildIndex(BuildOptions{Dir: dir, Out: out, Signer: Signer{signKeyFile, password}})
-	return index, err
-}
-
-// BuildIndex writes the index of the manifests in a folder, and returns it. Local artifacts are named relative to
-// the file. It warns of those that do not match their digests, and refuses to sign them. It also warns of published
-// releases that have changed or gone. With no key it removes a signature that the new index makes stale.
-// A mistake changes nothing.
+// BuildIndex writes the index of the manifests in a folder and the releases published before, and returns it.
+// Local artifacts are named relative to the file. It warns of those that do not match their digests, and refuses to
+// sign them. With no key it removes a signature that the new index makes stale. A mistake changes nothing.
 func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, error) {
 	out := indexFileAt(cmp.Or(options.Out, options.Dir))
 	index, err := manifest.ReadIndexDir(options.Dir)
@@ -64,22 +71,51 @@ func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, erro
 	if err := checkPublishable(output.Index, out); err != nil {
 		return nil, nil, err
 	}
-	old, _ := os.ReadFile(out)
 	fresh := index
-	previous, err := manifest.ParseIndex(old, out)
-	if options.Keep && len(old) > 0 {
+	previous, err := readPublished(out)
+	if !options.Drop {
 		if err == nil {
 			index, err = withPreviousReleases(index, previous)
+		}
+		if failure, ok := errors.AsType[*manifest.Error](err); ok && failure.Code() != manifest.CodeUsage {
+			err = failure.WithFix("put the published index back at " + out + ", or start afresh with --drop")
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
+	changes := changesSince(previous, index, options.Replace)
+	if refusals := slices.DeleteFunc(slices.Clone(changes), isWarning); len(refusals) > 0 {
+		return nil, nil, &manifest.Error{Findings: refusals}
+	}
 	warnings, err := writeIndex(index, fresh, out, options.Signer)
 	if err != nil {
 		return nil, nil, err
 	}
-	return index, append(warnings, changesSince(previous, index)...), nil
+	return index, append(warnings, changes...), nil
+}
+
+func isWarning(f manifest.Finding) bool { return f.Severity == manifest.SeverityWarning }
+
+// readPublished returns the index in a file, or nil if the file is absent or empty.
+// An index that can be read only in part is an error, as writing it again would lose the rest.
+func readPublished(file string) (*manifest.Index, error) {
+	const memoryPerByte = 16 // Every entry is decoded, and encoded again.
+	if info, err := os.Stat(file); err == nil && info.Size() <= manifest.MaxIndexSize && info.Size() > vmlimit.Room()/memoryPerByte {
+		return nil, manifest.Errorf(manifest.CodeUsage, "%s is too large to rewrite under this limit on address space", file).
+			WithFix("raise `ulimit -v`, or use another machine")
+	}
+	data, err := download.ReadLocal(file, manifest.MaxIndexSize)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	index, err := manifest.ParseIndex(data, file)
+	if skipped := index.Findings(); len(skipped) > 0 {
+		return nil, manifest.Errorf(manifest.CodeManifestInvalid, "%s", skipped[0].Summary)
+	}
+	return index, err
 }
 
 func indexFileAt(path string) string {
@@ -126,7 +162,7 @@ func publish(kind output.Kind, path string, data, signature []byte) error {
 			return err
 		}
 	}
-	changed := digestOfFile(path) != fmt.Sprintf("%x", sha256.Sum256(data))
+	changed := !holds(path, data)
 	if changed {
 		if err := kind.Write(path, data); err != nil {
 			return err
@@ -139,4 +175,10 @@ func publish(kind output.Kind, path string, data, signature []byte) error {
 		return cannotWrite(path, durable.Remove(signatureFile))
 	}
 	return nil
+}
+
+// holds reports whether a file has exactly this content.
+func holds(path string, data []byte) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == int64(len(data)) && digestOfFile(path) == fmt.Sprintf("%x", sha256.Sum256(data))
 }

@@ -115,13 +115,15 @@ func load[T any](ctx context.Context, client *download.Client, keys keyring, loc
 ) (parsed T, err error) {
 	var firstErr error
 	for _, file := range candidates(location, usualName) {
-		_, _, err = client.CheckedDocument(ctx, file, limit, download.Checks{
-			Signature: keys.verifier(file),
-			Content: func(data []byte, origin string) (err error) {
-				parsed, err = parse(data, origin)
-				return err
-			},
-		})
+		content := func(data []byte, origin string) (err error) {
+			parsed, err = parse(data, origin)
+			return err
+		}
+		checks := download.Checks{Signature: keys.verifier(file), Content: content}
+		if usualName == IndexName {
+			checks = indexChecks(client, keys, file, content)
+		}
+		_, _, err = client.CheckedDocument(ctx, file, limit, checks)
 		if err == nil || firstErr == nil && !errors.Is(err, fs.ErrNotExist) {
 			return parsed, err
 		}
@@ -132,6 +134,15 @@ func load[T any](ctx context.Context, client *download.Client, keys keyring, loc
 		firstErr = cmp.Or(firstErr, err)
 	}
 	return parsed, firstErr
+}
+
+// indexChecks asks, if there are keys, that an index be signed and no older than the last one from its location.
+func indexChecks(client *download.Client, keys keyring, location string, content func([]byte, string) error) download.Checks {
+	checks := download.Checks{Signature: keys.verifier(location), Content: content}
+	if keys != nil {
+		checks.Order = history{client, keys, location}.admit
+	}
+	return checks
 }
 
 // inParallel maps args to results. Its error is that of the first argument to have one, whichever finished first.

@@ -88,7 +88,7 @@ func TestEveryFormOfIndex(t *testing.T) {
 	site := filepath.Join(t.TempDir(), "100% é")
 	writePlugin(t, filepath.Join(site, "plugins"), "blur", "1.0.0")
 	for _, out := range []string{"", filepath.Join(site, "v1") + "/", filepath.Join(site, "stable")} {
-		must(Build(filepath.Join(site, "plugins"), out, "", ""))
+		must(build(filepath.Join(site, "plugins"), out, "", ""))
 	}
 	url := serveFolder(t, site).URL
 	for _, location := range []string{
@@ -165,7 +165,7 @@ func TestRemoteDocumentsCannotPointAtLocalFiles(t *testing.T) {
 func TestADamagedIndexDoesNotReplaceTheCachedOne(t *testing.T) {
 	dir, cache := t.TempDir(), t.TempDir()
 	writePlugin(t, dir, "blur", "1.0.0")
-	must(Build(dir, "", "", ""))
+	must(build(dir, "", "", ""))
 	url := serveFolder(t, dir).URL
 	must(open(t, newClient(t, cache, false), url))
 	rig.Write(t, filepath.Join(dir, IndexName), `{"schema":1,"plu`)
@@ -178,21 +178,26 @@ func TestADamagedIndexDoesNotReplaceTheCachedOne(t *testing.T) {
 
 func TestBuildLosesNothing(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Build(dir, "", "", "")
+	_, err := build(dir, "", "", "")
 	wantError(t, err, manifest.CodeUsage, "no manifests")
 	file := filepath.Join(writePlugin(t, dir, "blur", "1.0.0"), locate.ManifestName)
-	_, err = Build(dir, file, "", "")
+	_, err = build(dir, file, "", "")
 	wantError(t, err, manifest.CodeUsage, "not overwritten")
-	must(Build(dir, "", "", ""))
+	must(build(dir, "", "", ""))
 	before := must(os.ReadFile(filepath.Join(dir, IndexName)))
 
 	writePlugin(t, dir, "blur", "2.0.0")
-	_, err = Build(dir, "", file, "")
+	_, err = build(dir, "", file, "")
 	wantError(t, err, manifest.CodeUsage, "not a minisign secret key")
 	rig.Write(t, file, "schema: 1\nname: blur\nversion: 1.0.0\nopencl: {dubble: true}\n")
-	_, err = Build(dir, "", "", "")
+	_, err = build(dir, "", "", "")
 	wantError(t, err, manifest.CodeManifestInvalid, "dubble")
 	if after := must(os.ReadFile(filepath.Join(dir, IndexName))); string(after) != string(before) {
 		t.Errorf("a failed build left %s", after)
 	}
+}
+
+func build(dir, out, keyFile, password string) (*manifest.Index, error) {
+	index, _, err := BuildIndex(BuildOptions{Dir: dir, Out: out, Signer: Signer{KeyFile: keyFile, Password: password}})
+	return index, err
 }

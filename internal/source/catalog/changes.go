@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
@@ -26,15 +27,32 @@ func releasesOf(index *manifest.Index) iter.Seq[*manifest.Release] {
 	}
 }
 
-// sameRelease returns the index's manifest of the same name and version, or nil if it has none that can be read.
-func sameRelease(index *manifest.Index, of *manifest.Release) *manifest.Manifest {
-	for _, release := range index.Releases(of.Name) {
-		if release.Version.Equal(of.Version) {
-			m, _ := release.Manifest()
-			return m
+// releaseTable finds an index's releases by name and version.
+type releaseTable map[string]*manifest.Release
+
+// releaseKey leaves out build metadata, which does not tell versions apart.
+func releaseKey(r *manifest.Release) string {
+	version, _, _ := strings.Cut(r.Version.String(), "+")
+	return r.Name + "@" + version
+}
+
+// tableOf returns the releases that an index has of some plugins.
+func tableOf(index *manifest.Index, names []string) releaseTable {
+	table := releaseTable{}
+	for _, name := range names {
+		for _, release := range index.Releases(name) {
+			table[releaseKey(release)] = release
 		}
 	}
-	return nil
+	return table
+}
+
+// find returns the manifest of the same name and version, or nil if there is none that can be read.
+func (t releaseTable) find(of *manifest.Release) (m *manifest.Manifest) {
+	if release := t[releaseKey(of)]; release != nil {
+		m, _ = release.Manifest()
+	}
+	return m
 }
 
 func warning(code manifest.Code, r *manifest.Release, fix manifest.Fix, format string, args ...any) manifest.Finding {
@@ -48,6 +66,7 @@ func warning(code manifest.Code, r *manifest.Release, fix manifest.Fix, format s
 // checkLocalArtifacts finds the local files that do not match their manifests, and those of fresh releases
 // that cannot be read. The index must be valid.
 func checkLocalArtifacts(index, fresh *manifest.Index) (stale, absent []manifest.Finding) {
+	isFresh := tableOf(fresh, fresh.Names())
 	digests := map[string]string{} // Releases may share a file.
 	for release := range releasesOf(index) {
 		m, _ := release.Manifest()
@@ -60,7 +79,7 @@ func checkLocalArtifacts(index, fresh *manifest.Index) (stale, absent []manifest
 						digests[file] = digestOfFile(file)
 					}
 					switch digest := digests[file]; {
-					case digest == "" && sameRelease(fresh, release) != nil:
+					case digest == "" && isFresh.find(release) != nil:
 						absent = append(absent, warning(manifest.CodeDownloadFailed, release,
 							manifest.Fix{Summary: "put the file there, or make sure that the server has it"}, "names %s, which cannot be read, so its digest was not checked", file))
 					case digest != "" && (digest != blob.SHA256 || blob.Size != 0 && blob.Size != info.Size()):
@@ -86,29 +105,57 @@ func staleFinding(r *manifest.Release, file string, blob download.Blob, digest s
 }
 
 // changesSince warns of each published release that the new index drops, alters or takes the yank from.
-func changesSince(previous, index *manifest.Index) (warnings []manifest.Finding) {
+// Other files under a published version are an error, unless mayReplace is set.
+func changesSince(previous, index *manifest.Index, mayReplace bool) (findings []manifest.Finding) {
+	current := tableOf(index, previous.Names())
 	for release := range releasesOf(previous) {
 		before, _ := release.Manifest()
-		after := sameRelease(index, release)
-		add := func(fix, format string, args ...any) {
-			warnings = append(warnings, warning(manifest.CodeReleaseChanged, release, manifest.Fix{Summary: fix}, format, args...))
+		after := current.find(release)
+		add := func(fix, format string, args ...any) *manifest.Finding {
+			findings = append(findings, warning(manifest.CodeReleaseChanged, release, manifest.Fix{Summary: fix}, format, args...))
+			return &findings[len(findings)-1]
 		}
 		if after == nil {
-			add("to go on offering it, put the published index back and build again with --keep; to withdraw it, yank it",
-				"was published, and is gone from the new index")
+			add("to go on offering it, put the published index back and build again without --drop", "was published, and is gone from the new index")
 		}
 		if before == nil || after == nil {
 			continue
 		}
 		if parts := changedParts(before, after); parts != nil {
-			add("give the change a new version: those who have this one, or a lock of it, will not get it",
+			f := add("give the change a new version: those who have this one, or a lock of it, will not get it",
 				"has changed since it was published, in %s", manifest.JoinWords(parts, "and"))
+			if !mayReplace && replacesFiles(before, after) {
+				f.Severity, f.Summary = manifest.SeverityError, "Nothing was written. "+f.Summary
+				f.Fixes = append(f.Fixes, manifest.Fix{Summary: "if nobody has that version yet, add --replace", Confidence: manifest.Documented})
+			}
 		}
 		if before.Yanked != "" && after.Yanked == "" {
-			add("if that was not meant, yank it again; --keep carries yanks over", "was yanked (%s), and is offered again", before.Yanked)
+			add("if that was not meant, yank it again", "was yanked (%s), and is offered again", before.Yanked)
 		}
 	}
-	return warnings
+	return findings
+}
+
+// replacesFiles reports whether a published build or kernel file has other bytes or is gone. One may be added.
+func replacesFiles(before, after *manifest.Manifest) bool {
+	for name, text := range before.Sources {
+		if after.Sources[name] != text {
+			return true
+		}
+	}
+	return slices.ContainsFunc(before.Artifacts, func(old manifest.Artifact) bool {
+		sameID := slices.IndexFunc(after.Artifacts, func(a manifest.Artifact) bool { return a.ID == old.ID })
+		sameFiles := func(a manifest.Artifact) bool { return slices.Equal(digestsOf(a), digestsOf(old)) }
+		return sameID >= 0 && !sameFiles(after.Artifacts[sameID]) || !slices.ContainsFunc(after.Artifacts, sameFiles)
+	})
+}
+
+func digestsOf(a manifest.Artifact) []string {
+	digests := []string{a.SHA256}
+	for _, pkg := range a.Conda {
+		digests = append(digests, pkg.SHA256)
+	}
+	return digests
 }
 
 // changedParts names what differs between two manifests of one release. It passes over the descriptions, and the
@@ -138,29 +185,32 @@ func partsOf(m *manifest.Manifest) map[string]string {
 		parts["the kernel file "+name] = "text: " + text
 	}
 	for _, a := range m.Artifacts {
-		var digests []string
-		for _, pkg := range a.Conda {
-			digests = append(digests, pkg.SHA256)
-		}
+		digests := digestsOf(a)
 		a.URL, a.Mirrors, a.Conda, a.Size, a.Format = "", nil, nil, 0, a.Packing()
 		add("the build "+a.ID, a, digests)
 	}
 	return parts
 }
 
-// withPreviousReleases returns the index with the releases and the yanks of the previous one that it lacks.
-func withPreviousReleases(index, previous *manifest.Index) (*manifest.Index, error) {
-	var manifests []*manifest.Manifest
+// withPreviousYanks returns the manifests of a valid index, with the yanks that the previous one had.
+func withPreviousYanks(index, previous *manifest.Index) (manifests []*manifest.Manifest) {
+	published := tableOf(previous, index.Names())
 	for release := range releasesOf(index) {
-		valid, _ := release.Manifest() // The index has been marshalled.
+		valid, _ := release.Manifest()
 		m := *valid
-		if before := sameRelease(previous, release); before != nil && m.Yanked == "" {
+		if before := published.find(release); before != nil && m.Yanked == "" {
 			m.Yanked = before.Yanked
 		}
 		manifests = append(manifests, &m)
 	}
+	return manifests
+}
+
+// withPreviousReleases returns a valid index with the releases and the yanks of the previous one that it lacks.
+func withPreviousReleases(index, previous *manifest.Index) (*manifest.Index, error) {
+	manifests, current := withPreviousYanks(index, previous), tableOf(index, index.Names())
 	for release := range releasesOf(previous) {
-		if sameRelease(index, release) != nil {
+		if current.find(release) != nil {
 			continue
 		}
 		m, err := release.Manifest()

@@ -127,11 +127,15 @@ func readSecretKey(path, password string) (key minisign.PrivateKey, err error) {
 	return key, nil
 }
 
-// sign makes the prehashed kind of signature, which is the minisign tool's default.
-func sign(key minisign.PrivateKey, data []byte, fileName string) []byte {
+// sign makes the prehashed kind of signature, which is the minisign tool's default. It is undated if at is 0.
+func sign(key minisign.PrivateKey, data []byte, fileName string, at int64) []byte {
+	comment := fmt.Sprintf("file:%s\thashed", strings.Join(strings.Fields(fileName), " "))
+	if at != 0 {
+		comment = fmt.Sprintf("timestamp:%d\t%s", at, comment)
+	}
 	reader := minisign.NewReader(bytes.NewReader(data))
 	_, _ = io.Copy(io.Discard, reader) // Neither end can fail.
-	return reader.SignWithComments(key, fmt.Sprintf("file:%s\thashed", strings.Join(strings.Fields(fileName), " ")), "signature from clresolve")
+	return reader.SignWithComments(key, comment, "signature from clresolve")
 }
 
 // GenerateKey writes a new minisign secret key to file, and its public key to file+".pub", and returns the public

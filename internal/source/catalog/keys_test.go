@@ -27,7 +27,7 @@ func TestTrust(t *testing.T) {
 	_, err := open(t, online(t), dir, public)
 	wantError(t, err, manifest.CodeSignatureInvalid, "no signed index.json")
 
-	must(Build(dir, "", secret, ""))
+	must(build(dir, "", secret, ""))
 	writePlugin(t, dir, "unsigned", "1.0.0")
 	notepad := rig.Write(t, filepath.Join(t.TempDir(), "keys"), "\ufeffuntrusted comment: M\xfcller\r\n"+strings.ReplaceAll(string(must(os.ReadFile(secret+".pub"))), "\n", "\r\n\r\n"))
 	for _, location := range []string{dir, file, url} {
@@ -43,9 +43,9 @@ func TestTrust(t *testing.T) {
 		do   func()
 	}{
 		{"altered", func() { rig.Write(t, file, string(must(os.ReadFile(file)))+" ") }},
-		{"not one that you trust", func() { must(Build(dir, "", otherSecret, "")) }},
+		{"not one that you trust", func() { must(build(dir, "", otherSecret, "")) }},
 		{"not a minisign signature", func() { rig.Write(t, file+download.SignatureSuffix, "untrusted comment: signature from cl") }},
-		{"is not signed", func() { writePlugin(t, dir, "more", "1.0.0"); must(Build(dir, "", "", "")) }},
+		{"is not signed", func() { writePlugin(t, dir, "more", "1.0.0"); must(build(dir, "", "", "")) }},
 	} {
 		spoil.do()
 		for _, location := range []string{dir, file, url} {
@@ -75,7 +75,7 @@ func TestTrustCoversRemoteManifestsAndLocks(t *testing.T) {
 		must(0, read(dir))
 		wantError(t, read(url), manifest.CodeSignatureInvalid, "not signed")
 		file := filepath.Join(dir, name)
-		rig.Write(t, file+download.SignatureSuffix, string(sign(must(readSecretKey(secret, "")), must(os.ReadFile(file)), name)))
+		rig.Write(t, file+download.SignatureSuffix, string(sign(must(readSecretKey(secret, "")), must(os.ReadFile(file)), name, 0)))
 		must(0, read(url))
 	}
 }
@@ -94,10 +94,10 @@ func TestKeyMistakes(t *testing.T) {
 func TestEncryptedKey(t *testing.T) {
 	dir, secret := writePlugin(t, t.TempDir(), "blur", "1.0.0"), rig.Testdata("catalog", "test-only.key")
 	for password, want := range map[string]string{"": "is encrypted", "guess": "does not open"} {
-		_, err := Build(dir, "", secret, password)
+		_, err := build(dir, "", secret, password)
 		wantError(t, err, manifest.CodeUsage, want)
 	}
-	must(Build(dir, "", secret, "open sesame"))
+	must(build(dir, "", secret, "open sesame"))
 	must(open(t, offline(t), dir, secret+".pub"))
 }
 
@@ -114,7 +114,7 @@ func TestAgreesWithTheMinisignTool(t *testing.T) {
 	file, theirs := filepath.Join(dir, IndexName), filepath.Join(t.TempDir(), "key")
 	minisign("-G", "-W", "-s", theirs, "-p", theirs+".pub")
 	for _, secret := range []string{ours, theirs} {
-		must(Build(dir, "", secret, ""))
+		must(build(dir, "", secret, ""))
 		minisign("-V", "-H", "-m", file, "-p", secret+".pub")
 		for _, signing := range []string{"-S", "-Sl"} {
 			minisign(signing, "-m", file, "-s", secret)

@@ -71,10 +71,16 @@ func MirrorSigned(ctx context.Context, client *download.Client, lock *manifest.L
 	if err != nil {
 		return err
 	}
-	indexData, err := mirrored.Index.Marshal(indexFile)
+	previous, _ := readPublished(indexFile) // It has been found to be a mirror's, if there is one.
+	index, err := manifest.NewIndex(withPreviousYanks(mirrored.Index, previous)...)
 	if err != nil {
 		return err
 	}
+	indexData, err := index.Marshal(indexFile)
+	if err != nil {
+		return err
+	}
+	mirrored.SetOrigin(indexFile) // A mirror needs no network, so its own index is where its releases are yanked.
 	lockData, err := mirrored.Marshal(lockFile)
 	if err != nil {
 		return err
@@ -109,8 +115,7 @@ func mirrorPath(dir string, blob download.Blob) string {
 
 // belongsToMirror reports whether a file is an index or a lock with all its artifacts where Mirror puts them.
 func belongsToMirror(file string) bool {
-	data, _ := os.ReadFile(file)
-	index, err := manifest.ParseIndex(data, file)
+	index, err := readPublished(file)
 	if err != nil {
 		return false
 	}

@@ -96,3 +96,14 @@ func TestPreferIndexNeedsTheSameDigest(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAYankInAMirrorReachesItsLockAndLasts(t *testing.T) {
+	lock, dir := publishedLock(t), t.TempDir()
+	must(0, Mirror(t.Context(), online(t), lock, dir))
+	_, _, err := Yank(dir, must(manifest.ParseRequirement("blur@2.0.0")), "wrong", Signer{})
+	must(0, err)
+	must(0, Mirror(t.Context(), offline(t), lock, dir))
+	if got := yanksOf(t, offline(t), must(ReadLock(t.Context(), offline(t), nil, dir)), nil); got != "blur" {
+		t.Errorf("got %q", got)
+	}
+}

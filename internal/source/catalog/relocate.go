@@ -89,7 +89,9 @@ func rewrite(lock *manifest.Lock, edit func(*manifest.Manifest, *manifest.Artifa
 	if err != nil {
 		return nil, err
 	}
-	return &manifest.Lock{Wants: lock.Wants, Index: index}, nil
+	rewritten := *lock
+	rewritten.Index = index
+	return &rewritten, nil
 }
 
 // withAbsoluteURLs is Manifest.Relocated(""), except that it keeps the credentials that downloads will need.

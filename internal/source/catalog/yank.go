@@ -15,17 +15,14 @@ import (
 // warnings. An empty reason takes the mark off. An index that is signed must be signed again.
 func Yank(file string, which manifest.Requirement, reason string, signer Signer) (marked []*manifest.Manifest, warnings []manifest.Finding, err error) {
 	file = indexFileAt(file)
-	if _, err := os.Stat(file); err == nil {
-		if err := checkPublishable(output.Index, file); err != nil {
-			return nil, nil, err
-		}
-	}
-	data, err := os.ReadFile(file)
-	if err != nil {
+	if _, err := os.Stat(file); err != nil {
 		return nil, nil, manifest.Errorf(manifest.CodeUsage, "the index cannot be read: %w", err).
 			WithFix("name the index.json that `clresolve index` wrote; in a folder of manifests, write `yanked: REASON` in the manifest")
 	}
-	index, err := manifest.ParseIndex(data, file)
+	if err := checkPublishable(output.Index, file); err != nil {
+		return nil, nil, err
+	}
+	index, err := readPublished(file)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,6 +29,7 @@ func mirrorZip(ctx context.Context, client *download.Client, lock *manifest.Lock
 		return cannotWrite(file, err)
 	}
 	defer func() { _ = durable.RemoveAll(scratch) }()
+	signer.undated = true
 	if err := MirrorSigned(ctx, client, lock, scratch, signer); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	blobsFolder     = "blobs-v1"
 	documentsFolder = "documents-v1"
+	recordsFolder   = "records-v1"
 
 	partialSuffix = ".part"
 	lockSuffix    = ".lock"

@@ -68,6 +68,9 @@ func New(options fetch.Options) (*Client, error) {
 	return c, nil
 }
 
+// IsOffline reports whether only the cache and local files are used.
+func (c *Client) IsOffline() bool { return c.options.Offline }
+
 // rootCAs returns the system's roots and those in the file, or nil for the system's alone.
 // Go itself reads SSL_CERT_FILE on neither Windows nor macOS.
 func rootCAs(file string) *x509.CertPool {

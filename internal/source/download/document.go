@@ -20,7 +20,8 @@ import (
 // SignatureSuffix turns a document's name into that of its signature.
 const SignatureSuffix = ".minisig"
 
-const maxSignatureSize = 16 << 10
+// MaxSignatureSize is the most bytes that a signature may have.
+const MaxSignatureSize = 16 << 10
 
 // Checks are what a document must pass before it is returned or cached.
 type Checks struct {
@@ -29,6 +30,10 @@ type Checks struct {
 	Signature func(data, signature []byte) error
 	// Content, if not nil, then judges the document itself, usually by parsing it.
 	Content func(data []byte, finalLocation string) error
+	// Order, if not nil, last judges a signed document against those that came before it.
+	Order func(data, signature []byte) error
+	// NoRetry gives up at the first failure, for a document that the caller can do without.
+	NoRetry bool
 }
 
 func (k Checks) run(d *document) error {
@@ -38,7 +43,12 @@ func (k Checks) run(d *document) error {
 		}
 	}
 	if k.Content != nil {
-		return k.Content(d.data, d.Base)
+		if err := k.Content(d.data, d.Base); err != nil {
+			return err
+		}
+	}
+	if k.Order != nil {
+		return k.Order(d.data, d.Signature)
 	}
 	return nil
 }
@@ -68,18 +78,19 @@ func localDocument(_ context.Context, path string, limit int64, checks Checks) (
 	if d.Base, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	if d.data, err = readLocal(path, limit); err != nil {
+	if d.data, err = ReadLocal(path, limit); err != nil {
 		return nil, err
 	}
 	if checks.Signature != nil {
-		if d.Signature, err = readLocal(path+SignatureSuffix, maxSignatureSize); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if d.Signature, err = ReadLocal(path+SignatureSuffix, MaxSignatureSize); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
 	return d, checks.run(d)
 }
 
-func readLocal(path string, limit int64) (data []byte, err error) {
+// ReadLocal reads a file of at most limit bytes, and refuses a larger one unread.
+func ReadLocal(path string, limit int64) (data []byte, err error) {
 	file, info, err := openRegular(path)
 	if err == nil {
 		defer file.Close()
@@ -139,14 +150,14 @@ func (c *Client) remoteDocument(ctx context.Context, location string, limit int6
 		return cached, checks.run(cached)
 	}
 
-	d, err := c.request(ctx, u, limit, signed, cached)
+	d, err := c.request(ctx, u, limit, checks, cached)
 	if failed, ok := errors.AsType[*manifest.Error](err); ok && cached != nil && failed.Code() == manifest.CodeDownloadFailed {
 		return nil, failed.WithFix("add --offline to use the copy from an earlier run")
 	} else if err != nil {
 		return nil, err
 	}
 	if signed {
-		if d.Signature, err = c.signatureOf(ctx, u); err != nil {
+		if d.Signature, err = c.signatureOf(ctx, u, checks); err != nil {
 			return nil, err
 		}
 	}
@@ -161,10 +172,10 @@ func (c *Client) remoteDocument(ctx context.Context, location string, limit int6
 
 // signatureOf returns the signature beside a document, or nil if the server has none to give.
 // Object stores answer 403 for a file that is absent, and some sites answer with a page.
-func (c *Client) signatureOf(ctx context.Context, u *url.URL) ([]byte, error) {
+func (c *Client) signatureOf(ctx context.Context, u *url.URL, checks Checks) ([]byte, error) {
 	beside := *u
 	beside.Path, beside.RawPath = u.Path+SignatureSuffix, u.EscapedPath()+SignatureSuffix
-	signature, err := c.request(ctx, &beside, maxSignatureSize, true, nil)
+	signature, err := c.request(ctx, &beside, MaxSignatureSize, checks, nil)
 	status, _ := errors.AsType[*statusError](err)
 	switch {
 	case err == nil:
@@ -187,34 +198,41 @@ func (c *Client) checkTransport(u *url.URL, signed bool) error {
 }
 
 // request fetches a document, with retries, or learns that the cached one is current.
-func (c *Client) request(ctx context.Context, u *url.URL, limit int64, signed bool, cached *document) (d *document, err error) {
+func (c *Client) request(ctx context.Context, u *url.URL, limit int64, checks Checks, cached *document) (d *document, err error) {
 	name := redacted(u.String())
 	allow := func(from, to *url.URL) error {
 		if from.Scheme == "https" && to.Scheme != "https" {
 			return permanent{fmt.Errorf("the server redirects from HTTPS to plain HTTP (%s), which is not followed", to.Host)}
 		}
-		return c.checkTransport(to, signed)
+		return c.checkTransport(to, checks.Signature != nil)
 	}
-	err = c.retry(ctx, name, []*source{{location: u.String()}}, func(location string) (bool, error) {
+	try := func(location string) error {
 		header := http.Header{}
 		if cached != nil && cached.ETag != "" {
 			header.Set("If-None-Match", cached.ETag)
 		}
 		response, err := c.get(ctx, location, header, allow)
 		if err != nil {
-			return false, err
+			return err
 		}
 		defer response.Body.Close()
 		d = &document{ETag: response.Header.Get("ETag"), Base: baseOf(u, response.Request.URL)}
 		switch {
 		case response.StatusCode == http.StatusNotModified && cached != nil:
 			d.ETag, d.data = cached.ETag, cached.data
-			return false, nil
+			return nil
 		case response.StatusCode != http.StatusOK:
-			return false, newStatusError(response)
+			return newStatusError(response)
 		}
 		if d.data, err = readAtMost(response.Body, response.ContentLength, limit, name); err == nil && isWebPage(d.data) {
 			err = permanent{errWebPage}
+		}
+		return err
+	}
+	err = c.retry(ctx, name, []*source{{location: u.String()}}, func(location string) (bool, error) {
+		err := try(location)
+		if err != nil && checks.NoRetry {
+			err = permanent{err}
 		}
 		return false, err
 	})
