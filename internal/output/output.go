@@ -63,8 +63,8 @@ func (k Kind) WriteWith(path string, content func(io.Writer) error) error {
 
 // examine returns the file at path, or nil if there is none, and refuses one that must not be written.
 func (k Kind) examine(path string) (fs.FileInfo, error) {
-	refuse := func(format string, args ...any) (fs.FileInfo, error) {
-		return nil, manifest.Errorf(manifest.CodeUsage, "%s "+format, append([]any{path}, args...)...).
+	refuse := func(format string, args ...any) error {
+		return manifest.Errorf(manifest.CodeUsage, "%s "+format, append([]any{path}, args...)...).
 			WithFix("choose another name, or move that file away")
 	}
 	old, err := os.Stat(path)
@@ -78,7 +78,7 @@ func (k Kind) examine(path string) (fs.FileInfo, error) {
 	case isStream(path, old) && k.streams:
 		return old, nil
 	case isStream(path, old) || !old.Mode().IsRegular():
-		return refuse("is not an ordinary file, so it cannot hold %s", k.name)
+		return nil, refuse("is not an ordinary file, so it cannot hold %s", k.name)
 	}
 	file, err := os.OpenFile(path, os.O_RDWR, 0) // A rename alone would pass over a file's write protection.
 	if err != nil {
@@ -88,9 +88,9 @@ func (k Kind) examine(path string) (fs.FileInfo, error) {
 	switch {
 	case old.Size() == 0:
 	case k.recognises == nil:
-		return refuse("exists, and %s is never overwritten", k.name)
+		return nil, refuse("exists, and %s is never overwritten", k.name)
 	case !k.recognises(io.NewSectionReader(file, 0, old.Size())):
-		return refuse("exists and is not %s, so it is not overwritten", k.name)
+		return nil, refuse("exists and is not %s, so it is not overwritten", k.name)
 	}
 	return old, nil
 }
