@@ -45,7 +45,7 @@ type node struct {
 	text string
 	// children are a list's items or a mapping's values.
 	children []*node
-	// key and keyAt are set on the children of a mapping.
+	// key and keyAt are set on the children of a mapping. The decoder gives a list's items the list's key.
 	key   string
 	keyAt position
 }
@@ -60,6 +60,34 @@ func (n *node) child(key string) *node {
 		}
 	}
 	return nil
+}
+
+func (n *node) has(key string) bool { return n.child(key) != nil }
+
+func (n *node) isNull() bool { return n.kind == nullNode }
+
+// items returns a list's members. One value stands for a list of one, and no value for an empty list.
+func (n *node) items() []*node {
+	switch n.kind {
+	case listNode:
+		return n.children
+	case nullNode:
+		return nil
+	}
+	return []*node{n}
+}
+
+// describe names the value in a message.
+func (n *node) describe() string {
+	switch n.kind {
+	case scalarNode:
+		return quote(redact.URL(n.text))
+	case listNode:
+		return "a list"
+	case mapNode:
+		return "a block of keys"
+	}
+	return "an empty value"
 }
 
 // at is where a value's key stands, or the value itself if it has no key.

@@ -146,7 +146,7 @@ func (d *document) resemblesManifest() bool {
 	if d.isNapari() {
 		return has("opencl")
 	}
-	onlyOurKeys := !slices.ContainsFunc(d.root.children, func(n *node) bool { return !slices.Contains(manifestBlock.keys, n.key) })
+	onlyOurKeys := !slices.ContainsFunc(d.root.children, func(n *node) bool { return !manifestBlock.has(n.key) })
 	builds := has("opencl", "artifacts", "provides")
 	return has("schema") && (builds || has("name", "requires")) || has("name") && builds || has("name") && has("version") && onlyOurKeys
 }

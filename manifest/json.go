@@ -43,7 +43,8 @@ func (n Needs) MarshalJSON() ([]byte, error) {
 func (n *Needs) UnmarshalJSON(data []byte) error {
 	d := &decoder{document: &document{}}
 	if d.readJSON(data, position{}); d.root != nil && d.root.kind != nullNode {
-		*n = *d.needs(d.root)
+		*n = Needs{}
+		readOpenCL(d, d.root, n)
 	}
 	return d.err()
 }

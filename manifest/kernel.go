@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -115,4 +117,15 @@ func coversKernels(wide, narrow *Needs) bool {
 	return !slices.ContainsFunc(wide.Kernels, func(k Kernel) bool {
 		return !slices.ContainsFunc(narrow.Kernels, func(other Kernel) bool { return other.Digest() == k.Digest() })
 	})
+}
+
+// includeFolders returns the folders that a kernel's #include lines are looked up in.
+func (k *Kernel) includeFolders() []string {
+	folders := []string{path.Dir(k.File)}
+	for option := range strings.FieldsSeq(k.Options) {
+		if folder, ok := strings.CutPrefix(option, "-I"); ok {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,38 +20,35 @@ var (
 	}
 )
 
-// canonicalName maps what uname, Python and conda print to the names that manifests use.
-func canonicalName(word string) string {
-	switch word {
-	case "macos", "mac", "osx", "macosx", "mac os", "mac os x":
-		return "darwin"
-	case "win", "win32", "win64":
-		return "windows"
-	case "x86_64", "x86-64", "x64":
-		return "amd64"
-	case "aarch64", "armv8":
-		return "arm64"
-	case "x86", "i386", "i686":
-		return "386"
-	case "armv7", "armv7l", "armhf":
-		return "arm"
-	case "ppc64el":
-		return "ppc64le"
-	case "loongarch64":
-		return "loong64"
-	case "tgz":
-		return "tar.gz"
-	case "txz":
-		return "tar.xz"
-	case "tbz2", "tbz":
-		return "tar.bz2"
-	case "tzst":
-		return "tar.zst"
-	case "wheel":
-		return "whl"
-	}
-	return word
+// otherNames lists what uname, Python, conda and people write for the words that manifests use.
+var otherNames = map[string][]string{
+	"darwin":  {"macos", "mac", "osx", "macosx", "mac os", "mac os x"},
+	"windows": {"win", "win32", "win64"},
+	"amd64":   {"x86_64", "x86-64", "x64"},
+	"arm64":   {"aarch64", "armv8"},
+	"386":     {"x86", "i386", "i686"},
+	"arm":     {"armv7", "armv7l", "armhf"},
+	"ppc64le": {"ppc64el"},
+	"loong64": {"loongarch64"},
+	"tar.gz":  {"tgz"},
+	"tar.xz":  {"txz"},
+	"tar.bz2": {"tbz2", "tbz"},
+	"tar.zst": {"tzst"},
+	"whl":     {"wheel"},
 }
+
+var canonicalNames = func() map[string]string {
+	canonical := map[string]string{}
+	for word, others := range otherNames {
+		for _, other := range others {
+			canonical[other] = word
+		}
+	}
+	return canonical
+}()
+
+// canonicalName returns the word that manifests use for a lower-case name.
+func canonicalName(name string) string { return cmp.Or(canonicalNames[name], name) }
 
 // oneOf returns the known word that text spells.
 func oneOf(text, noun string, known []string) (string, error) {
@@ -76,16 +74,6 @@ func ParseDeviceType(text string) (DeviceType, error) {
 func parseFormat(text string) (Format, error) {
 	word, err := oneOf(strings.TrimPrefix(text, "."), "a format", knownFormats)
 	return Format(word), err
-}
-
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	}
-	return false, fmt.Errorf("%s is neither true nor false", quote(text))
 }
 
 // parseName reads the name of a plugin or host. Names are folded to lower case, since they become

@@ -106,6 +106,12 @@ func TestScalarsKeepTheirText(t *testing.T) {
 	wantEqual(t, parse(`{"schema": 1, "name": "a", "version": 1.10}`).Version.String(), "1.10.0")
 }
 
+// Other YAML libraries refuse these, and published manifests have them.
+func TestYAMLThatMustStayReadable(t *testing.T) {
+	m := parse(head + `summary: "a\/b"` + "\nartifacts: [{id: a, url: https://example.org/a.zip?download=1, sha256: " + digest + "}]")
+	wantEqual(t, []string{m.Summary, m.Artifacts[0].URL}, []string{"a/b", "https://example.org/a.zip?download=1"})
+}
+
 func TestAPluginMayBeCalledXRay(t *testing.T) {
 	m := parse(head + "requires: {x-ray: ^1, x-note: see the wiki, x-more: {a: b}}")
 	wantEqual(t, m.Requires, map[string]manifest.Range{"x-ray": must(manifest.ParseRange("^1"))})

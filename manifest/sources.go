@@ -25,7 +25,14 @@ const MaxSourceSize = 8 << 20
 // within MaxSize.
 const plainSourceSize = MaxSize / 2
 
-var packedSourceBlock = block{"a compressed source", []string{"gzip"}, []string{"gzip"}}
+var packedSourceBlock = &block{noun: "a compressed source", keys: []key{{name: "gzip", required: true}}}
+
+var sourcesValue = value[Sources]{read: readSources, schema: &schema{
+	Type: "object",
+	AdditionalProperties: &schema{
+		Type: []string{"string", "object"}, Properties: map[string]*schema{"gzip": {Type: "string"}}, Required: []string{"gzip"},
+	},
+}}
 
 // Sources holds the text of a manifest's kernel files by path, so that an index, a lock or a prefix needs no other file.
 type Sources map[string]string
@@ -55,30 +62,30 @@ func (s Sources) MarshalJSON() ([]byte, error) {
 	return encode(packed)
 }
 
-// sources reads what MarshalJSON wrote.
-func (d *decoder) sources(n *node) Sources {
+// readSources reads what MarshalJSON wrote.
+func readSources(d *decoder, n *node, into *Sources) {
 	if n.kind != mapNode {
 		d.failf(n.at(), "sources must map paths to their text, and not be %s; clresolve writes this key itself", n.describe())
-		return nil
+		return
 	}
 	sources, remaining := Sources{}, MaxSourceSize
 	for _, file := range n.children {
 		name, err := parseSourcePath(file.key)
 		text := file.text
 		if file.kind != scalarNode {
-			for _, field := range d.fields(file, &packedSourceBlock) {
-				text = scalar(d, field, func(packed string) (string, error) { return unpackSource(packed, remaining) })
-			}
+			d.eachKey(file, packedSourceBlock, func(_ int, child *node) {
+				text = readScalar(d, child, func(packed string) (string, error) { return unpackSource(packed, remaining) })
+			})
 		}
 		if remaining -= len(text); err != nil {
 			d.failf(file.keyAt, "sources: %v", err)
 		} else if remaining < 0 {
 			d.failf(file.keyAt, "%v", errSourcesTooLarge)
-			return nil
+			return
 		}
 		sources[name] = text
 	}
-	return sources
+	*into = sources
 }
 
 var errSourcesTooLarge = fmt.Errorf("the kernels' files are larger than the limit of %s for one manifest", Size(MaxSourceSize))
