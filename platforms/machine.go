@@ -38,6 +38,8 @@ type Machine struct {
 	Loader  Loader   `json:"loader,omitzero"`
 	Entries []Entry  `json:"entries,omitempty"`
 	Drivers []Driver `json:"drivers,omitempty"`
+	// Links says where the entries and the application's libraries really lie, if that is elsewhere.
+	Links []Link `json:"links,omitempty"`
 	// Platforms and Devices hold all that was found, visible to the application or not, in the order found.
 	Platforms   []Platform   `json:"platforms,omitempty"`
 	Devices     []Device     `json:"devices,omitempty"`

@@ -179,6 +179,6 @@ func (j *judge) installFix(name string) []manifest.Fix {
 func linkFixes(loader, name string) []manifest.Fix {
 	const folder = "~/.local/lib/opencl"
 	return fixes(manifest.FixInstallLoader, "give the loader that name, as your distribution's OpenCL development package would",
-		"mkdir -p "+folder, "ln -sf "+shell.Quote("linux", loader)+" "+folder+"/"+shell.Quote("linux", name),
+		"mkdir -p "+folder, "ln -s "+shell.Quote("linux", loader)+" "+folder+"/"+shell.Quote("linux", name),
 		"export LD_LIBRARY_PATH="+folder+`${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}`)
 }

@@ -154,7 +154,7 @@ var softwareScenarios = []scenario{
 		"warning driver-unloadable", "libz.so.9", ""},
 	{"crlf", "", all(debian12, pocl, unseen, lastEntry(func(e *platforms.Entry) { e.Defect = platforms.DefectCR })), "error icd-malformed", "sudo tee", "apt"},
 	{"stale-entry", "", all(debian12, pocl, entry(platforms.Entry{Route: platforms.RouteFile, Source: vendors + "/old; rm.icd", Name: "libgone.so", Read: true})),
-		"warning icd-dangling", "sudo rm '/etc/OpenCL/vendors/old; rm.icd'", ""},
+		"warning icd-dangling", "sudo mv -i '/etc/OpenCL/vendors/old; rm.icd'", ""},
 	{"wrong-result", "", all(debian12, pocl, lastDevice(func(d *platforms.Device) {
 		d.Selftest = platforms.Outcome{State: platforms.StateFailed, Detail: "got 0, want 42"}
 	})), "error selftest-failed", "reinstall PoCL", "apt install,linker"},

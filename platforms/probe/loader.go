@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	defaultVendors = "/etc/OpenCL/vendors"
-	nixOSVendors   = "/run/opengl-driver/etc/OpenCL/vendors"
+	nixOSVendors = "/run/opengl-driver/etc/OpenCL/vendors"
 	// maxLoaderSize is far above any ICD loader's. A bigger libOpenCL is a vendor's whole driver.
 	maxLoaderSize = 8 << 20
 )
@@ -111,12 +110,12 @@ func systemVendors() string {
 	if framework != "" {
 		others = homebrewVendors
 	}
-	if !isFolder(defaultVendors) {
+	if !isFolder(platforms.SystemVendors) {
 		if i := slices.IndexFunc(others, isFolder); i >= 0 {
 			return others[i]
 		}
 	}
-	return defaultVendors
+	return platforms.SystemVendors
 }
 
 // present reports whether there is a loader. Apple's exists only in the linker's shared cache.

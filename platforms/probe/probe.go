@@ -90,6 +90,7 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	p.recordSystemFacts()
 	recordNativeFacts()
 	m.Entries = p.entries
+	recordLinks(m)
 	m.Identify()
 	if err := p.close(); err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func repairRootOf(m *platforms.Machine) repairRoot {
 		target := evalSymlinks(folder)
 		info, err := os.Stat(folder)
 		switch {
-		case m.OS == "windows", err == nil && !info.IsDir(), target == evalSymlinks("/etc/OpenCL/vendors"):
+		case m.OS == "windows", err == nil && !info.IsDir(), target == evalSymlinks(platforms.SystemVendors):
 		case app != "" && locate.Within(evalSymlinks(app), target):
 			relative, _ := filepath.Rel(evalSymlinks(app), target) // locate.Within has tried it.
 			return repairRoot{app, filepath.Join(app, relative)}
@@ -156,18 +156,23 @@ func (s repairRoot) owns(e platforms.Entry) bool {
 	return e.Route == platforms.RouteFile && e.Read && evalSymlinks(filepath.Dir(path)) == evalSymlinks(s.vendors) && e.Defect != platforms.DefectUnreadable
 }
 
+// isLinkedTo reports whether an entry that other programs read is a link to this one.
+func isLinkedTo(m *platforms.Machine, e platforms.Entry) bool {
+	return slices.ContainsFunc(m.Entries, func(other platforms.Entry) bool {
+		return m.App != nil && !m.InApp(other.Source) && m.InApp(e.Source) && m.ContentOf(other.Source) == m.PlaceOf(e.Source)
+	})
+}
+
 // removals takes out the entries that stop the loader from working, and those that repeat another.
 func (s repairRoot) removals(m *platforms.Machine, healthy []*platforms.Driver) (repairs []Repair) {
 	fatal := Repair{}
 	var reasons []string
-	seen := map[string]bool{}
 	for _, e := range m.Entries {
 		driver, name := m.Driver(e.Library), filepath.Base(e.Source)
 		if driver == nil || !e.Read || e.Defect != "" {
 			continue
 		}
-		repeated := seen[e.Library]
-		seen[e.Library] = true
+		_, spare := m.RepeatedEntries(e.Library)
 		clashes := !slices.Contains(healthy, driver) && slices.ContainsFunc(healthy, func(d *platforms.Driver) bool {
 			return slices.Contains(d.Conflicts, driver.Library)
 		})
@@ -176,10 +181,11 @@ func (s repairRoot) removals(m *platforms.Machine, healthy []*platforms.Driver) 
 		case state == platforms.StateCrashed || state == platforms.StateHung:
 			reasons = append(reasons, fmt.Sprintf("%s (its driver %s)", name, state))
 			fatal.change(filepath.Join(s.vendors, name), nil)
+		case isLinkedTo(m, e):
 		case clashes:
 			reasons = append(reasons, name+" (its driver fails beside another)")
 			fatal.change(filepath.Join(s.vendors, name), nil)
-		case repeated:
+		case slices.Contains(spare, e):
 			r := Repair{Summary: fmt.Sprintf("remove %s, which registers %s a second time", name, e.Name)}
 			r.change(filepath.Join(s.vendors, name), nil)
 			repairs = append(repairs, r)
@@ -244,7 +250,7 @@ func stableLibraryName(driver *platforms.Driver, entries []platforms.Entry) stri
 
 func (s repairRoot) freeName(kind string, taken map[string]bool) string {
 	for n := 1; ; n++ {
-		path := filepath.Join(s.vendors, fmt.Sprintf("%s%s-%d.icd", icdFilePrefix, kind, n))
+		path := filepath.Join(s.vendors, fmt.Sprintf("%s%s-%d.icd", platforms.RepairPrefix, kind, n))
 		if _, err := os.Lstat(path); err != nil && !taken[path] {
 			taken[path] = true
 			return path

@@ -11,12 +11,8 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// A repair names the ICD files that it adds clresolve-KIND-N.icd.
-const (
-	icdFilePrefix = "clresolve-"
-	// packageKind marks a link to a driver package's ICD file in its prefix.
-	packageKind = "package"
-)
+// packageKind is the KIND in clresolve-KIND-N.icd for a link to a driver package's ICD file in its prefix.
+const packageKind = "package"
 
 // packageFile returns the ICD file that a prefix keeps for the driver package among the entries, or "".
 func packageFile(entries []platforms.Entry) string {
@@ -29,9 +25,7 @@ func packageFile(entries []platforms.Entry) string {
 // isRegisteredByRepair reports whether the loader finds a driver only because of an earlier repair.
 func isRegisteredByRepair(m *platforms.Machine, library string) bool {
 	read := slices.DeleteFunc(m.EntriesOf(library), func(e platforms.Entry) bool { return !e.Read })
-	return len(read) > 0 && !slices.ContainsFunc(read, func(e platforms.Entry) bool {
-		return !strings.HasPrefix(filepath.Base(e.Source), icdFilePrefix)
-	})
+	return len(read) > 0 && !slices.ContainsFunc(read, func(e platforms.Entry) bool { return !e.IsOurs() })
 }
 
 // supersededBy returns the working driver for whose sake an entry from an earlier repair must go, or nil.
@@ -53,7 +47,7 @@ func (s repairRoot) obsoleteRegistrations(m *platforms.Machine, healthy []*platf
 		r, name := Repair{}, filepath.Base(e.Source)
 		if rival := s.supersededBy(m, healthy, e); rival != nil {
 			r.Summary, r.hides = fmt.Sprintf("remove %s, whose driver can crash a program that also loads %s", name, rival.Library), e.Library
-		} else if _, err := os.Stat(e.Source); os.IsNotExist(err) && s.owns(e) && strings.HasPrefix(name, icdFilePrefix+packageKind) {
+		} else if _, err := os.Stat(e.Source); os.IsNotExist(err) && s.owns(e) && strings.HasPrefix(name, platforms.RepairPrefix+packageKind) {
 			r.Summary = fmt.Sprintf("remove %s, whose driver package has gone", name)
 		} else {
 			continue

@@ -25,16 +25,26 @@ type Result struct {
 // Apply makes the repairs that Plan finds for m, which was probed with the options, one at a time. It probes again
 // after each, and takes back one that made things worse or did not help; that is an error finding in the result.
 func Apply(ctx context.Context, m *platforms.Machine, options probe.Options) (*Result, error) {
-	result := &Result{Machine: m}
-	var root string
-	if result.Repairs, root = Plan(m); len(result.Repairs) == 0 {
-		return result, nil
+	repairs, root := Plan(m)
+	if len(repairs) == 0 {
+		return &Result{Machine: m}, nil
 	}
 	j, err := openJournal(ctx, root)
 	if err != nil {
-		return result, unavailable(root, err)
+		return &Result{Machine: m, Repairs: repairs}, unavailable(root, err)
 	}
 	defer j.close()
+	// Another process may have made these repairs before the lock was ours.
+	now, err := probe.Run(ctx, options)
+	if err != nil {
+		return &Result{Machine: m}, err
+	}
+	return j.applyPlan(ctx, now, options)
+}
+
+func (j *journal) applyPlan(ctx context.Context, m *platforms.Machine, options probe.Options) (*Result, error) {
+	repairs, root := Plan(m)
+	result := &Result{Machine: m, Repairs: repairs}
 	for i := range result.Repairs {
 		r := &result.Repairs[i]
 		if err := j.apply(*r); err != nil {
@@ -105,7 +115,7 @@ func visibleConflicts(m *platforms.Machine) (count int) {
 // Undo takes back every repair that Apply made for this application or vendors folder, newest first.
 func Undo(ctx context.Context, options probe.Options) (*Result, error) {
 	result, env := &Result{}, environ.Env(options.Env)
-	// These are all the folders that siteOf can choose. No driver need work for them to be found.
+	// These are all the folders that repairRootOf can choose. No driver need work for them to be found.
 	for _, dir := range []string{options.App, env.Get("OCL_ICD_VENDORS"), env.Get("OPENCL_VENDOR_PATH")} {
 		if !HasRepairs(dir) {
 			continue

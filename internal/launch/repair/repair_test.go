@@ -200,7 +200,10 @@ func TestUselessRepairIsTakenBack(t *testing.T) {
 	must(t, err)
 	before := tree(t, vendors)
 	must(t, os.Remove(library))
-	result, err := Apply(t.Context(), m, options)
+	j, err := openJournal(t.Context(), vendors)
+	must(t, err)
+	result, err := j.applyPlan(t.Context(), m, options)
+	j.close()
 	must(t, err)
 	if len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Summary, "still did not show") || result.Repairs[0].Applied {
 		t.Errorf("got %+v", result)

@@ -9,13 +9,10 @@ import (
 	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
-// SystemVendors is where a distribution's loader looks for ICD files.
-const SystemVendors = "/etc/OpenCL/vendors"
-
 // FolderVariable returns the name of the user's variable that replaces the vendors folder, or "".
 func (v *View) FolderVariable() string {
 	for _, name := range []string{"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"} {
-		if value := v.Env[name]; value != "" && v.OS != "windows" && strings.TrimRight(value, "/") != SystemVendors {
+		if value := v.Env[name]; value != "" && v.OS != "windows" && strings.TrimRight(value, "/") != platforms.SystemVendors {
 			return name
 		}
 	}
@@ -67,7 +64,7 @@ func (v *View) CondaPlace() drivertable.Place {
 func (v *View) CondaMoved() bool {
 	vendors := v.Loader.Vendors
 	return v.InConda() && v.Loader.Path == v.App.Loader && v.FolderVariable() == "" && len(vendors) == 1 &&
-		vendors[0] != v.App.Vendors && vendors[0] != SystemVendors && strings.HasSuffix(vendors[0], SystemVendors)
+		vendors[0] != v.App.Vendors && vendors[0] != platforms.SystemVendors && strings.HasSuffix(vendors[0], platforms.SystemVendors)
 }
 
 // CondaHidesSystem reports whether a newly installed system driver would still be unseen.

@@ -20,12 +20,12 @@ func (r Register) advise(v *facts.View) *Advice {
 	if v.OS == "windows" {
 		return addToRegistry(v, "register the driver", khronosKey, r.Driver.Library).verifiedIf(!v.System.Elevated || v.EntryOf(r.Driver).Source == "")
 	}
-	dir := facts.SystemVendors
+	dir := platforms.SystemVendors
 	if len(v.Loader.Vendors) > 0 && !strings.HasSuffix(v.Loader.Vendors[0], ".icd") {
 		dir = v.Loader.Vendors[0]
 	}
 	file := dir + "/" + cmp.Or(string(r.Driver.Family), "driver") + ".icd"
-	for slices.ContainsFunc(v.Entries, func(e platforms.Entry) bool { return e.Source == file && e.Library != "" }) {
+	for slices.ContainsFunc(v.Entries, func(e platforms.Entry) bool { return e.Source == file }) {
 		file = strings.TrimSuffix(file, ".icd") + "-2.icd"
 	}
 	a := writeICD(v, "register the driver; nothing needs installing", file, r.stableName(v))
@@ -91,11 +91,14 @@ func (r RemoveEntry) advise(v *facts.View) *Advice {
 	return removeEntries(v, summary, r.Entry)
 }
 
-// KeepFirst removes all but the first of several entries for one driver.
-type KeepFirst struct{ Entries []platforms.Entry }
+// RemoveRepeats leaves one of several entries for a driver.
+type RemoveRepeats struct {
+	Kept  platforms.Entry
+	Spare []platforms.Entry
+}
 
-func (r KeepFirst) advise(v *facts.View) *Advice {
-	return removeEntries(v, "keep "+facts.Base(r.Entries[0].Source)+" and remove the rest", r.Entries[1:]...)
+func (r RemoveRepeats) advise(v *facts.View) *Advice {
+	return removeEntries(v, "keep "+facts.Base(r.Kept.Source)+" and remove the rest", r.Spare...)
 }
 
 // RepairRegistryKey removes a value at which the loader stops reading the key.
@@ -119,7 +122,10 @@ func (r Disable) advise(v *facts.View) *Advice {
 	}
 	switch e, summary := v.EntryOf(r.Driver), "switch "+name+" off for every program"; {
 	case e.Route == platforms.RouteFile && v.OS != "windows":
-		return onFile(v, e.Source, documented(manifest.FixRemoveEntry, summary, "mv "+v.Quote(e.Source)+" "+v.Quote(e.Source+".disabled")))
+		if v.ReachOf(e) != platforms.ReachShared {
+			summary = "switch " + name + " off for this application"
+		}
+		return removeEntries(v, summary, e)
 	case e.Route == platforms.RouteRegistry:
 		return documented(manifest.FixRemoveEntry, summary+", from an administrator's prompt",
 			fmt.Sprintf("reg add %s /v %s /t REG_DWORD /d 1 /f", registryKey(e), v.Quote(e.Name))).asRoot()
@@ -129,20 +135,23 @@ func (r Disable) advise(v *facts.View) *Advice {
 	return nil
 }
 
+// removeEntries deletes only the files that clresolve wrote. Any other entry can be brought back.
 func removeEntries(v *facts.View, summary string, entries ...platforms.Entry) *Advice {
 	const kind = manifest.FixRemoveEntry
 	switch e := entries[0]; e.Route {
 	case platforms.RouteFile:
-		command := "rm"
-		if v.OS == "windows" {
-			command = "del"
-		}
+		a := documented(kind, summary)
 		for _, e := range entries {
-			command += " " + v.Quote(e.Source)
+			step := moveAside(v, documented(kind, ""), e.Source, ".disabled")
+			if v.ReachOf(e) == platforms.ReachOurs {
+				step = onFile(v, e.Source, documented(kind, "", "rm "+v.Quote(e.Source)))
+			}
+			a.Commands, a.Root = append(a.Commands, step.Commands...), a.Root || step.Root
 		}
-		return onFile(v, e.Source, documented(kind, summary, command))
+		return a
 	case platforms.RouteRegistry:
-		return documented(kind, summary, fmt.Sprintf("reg delete %s /v %s /f", registryKey(e), v.Quote(e.Name))).asRoot()
+		return documented(kind, summary, "reg export "+registryKey(e)+" opencl-vendors.reg",
+			fmt.Sprintf("reg delete %s /v %s /f", registryKey(e), v.Quote(e.Name))).asRoot()
 	case platforms.RouteVariable:
 		return documented(kind, fmt.Sprintf("take %s out of %s", e.Name, e.Source))
 	case platforms.RoutePrefix:
@@ -158,26 +167,19 @@ func reinstallPackage() *Advice {
 // writeICD makes a file hold one library's name.
 func writeICD(v *facts.View, summary, file, library string) *Advice {
 	const kind = manifest.FixRegisterDriver
-	switch {
+	// Behind a link lies a file that other programs read, with loaders and library paths of their own.
+	if target := v.ContentOf(file); v.InApp(file) && !v.InApp(target) {
+		a := moveAside(v, documented(kind, summary), file, ".disabled")
+		a.Commands = append(a.Commands, fmt.Sprintf("echo %s > %s", v.Quote(library), v.Quote(file)))
+		return a
+	}
+	switch file = v.ContentOf(file); {
 	case v.OS == "windows":
 		return documented(kind, summary+" ("+library+" in "+file+")")
 	case ownedByUser(v, file):
 		return documented(kind, summary, fmt.Sprintf("echo %s > %s", v.Quote(library), v.Quote(file)))
 	}
 	return documented(kind, summary, fmt.Sprintf("echo %s | %stee %s", v.Quote(library), v.Sudo(), v.Quote(file))).asRoot()
-}
-
-// onFile marks advice as needing root, unless the file is the application's or lies in a home folder.
-func onFile(v *facts.View, path string, a *Advice) *Advice {
-	if ownedByUser(v, path) {
-		return a
-	}
-	return a.sudo(v)
-}
-
-func ownedByUser(v *facts.View, path string) bool {
-	inApp := v.App != nil && strings.HasPrefix(path, v.App.Dir+"/") && !strings.Contains(path, "/ocl-icd-system/")
-	return v.OS == "windows" || inApp || facts.HasAnyPrefix(path, "/home/", "/Users/", "/tmp/", "~")
 }
 
 func registryKey(e platforms.Entry) string {

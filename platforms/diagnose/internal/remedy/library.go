@@ -51,13 +51,12 @@ type NewerLibstdcxx struct{ Copy string }
 
 func (r NewerLibstdcxx) advise(v *facts.View) *Advice {
 	switch {
-	case r.Copy == "":
+	case r.Copy == "" || !v.InConda() && !v.InApp(r.Copy):
 		return documented(manifest.FixInstallLibrary, "give the application a newer libstdc++, and check that LD_LIBRARY_PATH does not lead to an old one")
 	case v.InConda():
 		return documented(manifest.FixInstallLibrary, "update the environment's libstdc++", "conda install -p "+v.Quote(v.App.Dir)+" -c conda-forge libstdcxx-ng")
 	}
-	return documented(manifest.FixInstallLibrary, "move the application's libstdc++ aside, so that the system's is used",
-		"mv "+v.Quote(r.Copy)+" "+v.Quote(r.Copy+".old"))
+	return moveAside(v, documented(manifest.FixInstallLibrary, "move the application's libstdc++ aside, so that the system's is used"), r.Copy, ".old")
 }
 
 // ExtendPath puts a folder on the library path.

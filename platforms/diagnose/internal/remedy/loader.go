@@ -99,8 +99,8 @@ type RetireLoader struct{ Caller platforms.Caller }
 
 func (r RetireLoader) advise(v *facts.View) *Advice {
 	old := r.Caller.Loader
-	if ownedByUser(v, old) {
-		return documented(manifest.FixInstallLoader, "move the old loader aside", "mv "+v.Quote(old)+" "+v.Quote(old+".old"))
+	if v.InApp(old) {
+		return moveAside(v, documented(manifest.FixInstallLoader, "move the old loader aside"), old, ".old")
 	}
 	// ldconfig would only link the name to the old file again.
 	return documented(manifest.FixInstallLoader, "remove the package that holds the old loader, or take "+facts.Folder(old)+" off the library path").asRoot()

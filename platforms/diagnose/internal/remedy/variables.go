@@ -144,5 +144,5 @@ func keepsFolder(v *facts.View) bool {
 func copyEntries(v *facts.View, what, pattern string) *Advice {
 	name := v.FolderVariable()
 	return onFile(v, v.Env[name]+"/", documented(manifest.FixRegisterDriver, "copy "+what+" into the folder that "+name+" names",
-		"cp -n "+facts.SystemVendors+"/"+pattern+" "+v.Quote(v.Env[name])))
+		"cp -n "+platforms.SystemVendors+"/"+pattern+" "+v.Quote(v.Env[name])))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -72,31 +71,15 @@ func otherBits(v *facts.View, e platforms.Entry) *problem.Problem {
 
 func repeatedEntries(v *facts.View) (found []*problem.Problem) {
 	for i := range v.Drivers {
-		files := slices.DeleteFunc(v.EntriesOf(v.Drivers[i].Library), func(e platforms.Entry) bool {
-			return !e.Read || !facts.ValidEntry(e) || e.Route != platforms.RouteFile
-		})
-		if len(files) < 2 {
+		all, spare := v.RepeatedEntries(v.Drivers[i].Library)
+		if len(spare) == 0 {
 			continue
 		}
-		slices.SortStableFunc(files, func(a, b platforms.Entry) int { return comparePackaged(facts.Base(a.Source), facts.Base(b.Source)) })
-		p := &problem.Problem{Kind: problem.EntryRepeated, Driver: &v.Drivers[i], Entry: files[1], Have: strconv.Itoa(len(files))}
-		for _, e := range files {
+		p := &problem.Problem{Kind: problem.EntryRepeated, Driver: &v.Drivers[i], Entry: spare[0], Have: strconv.Itoa(len(all))}
+		for _, e := range all {
 			p.Cite("entry", e.Source)
 		}
-		found = append(found, p.Try(remedy.KeepFirst{Entries: files}))
+		found = append(found, p.Try(remedy.RemoveRepeats{Kept: all[0], Spare: spare}))
 	}
 	return found
-}
-
-// comparePackaged puts first the ICD file that more likely belongs to an installed package: the one whose name is a
-// prefix of the other's, or else the one with the newer release.
-func comparePackaged(a, b string) int {
-	a, b = strings.TrimSuffix(a, ".icd"), strings.TrimSuffix(b, ".icd")
-	if strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
-		return cmp.Compare(len(a), len(b))
-	}
-	numbers := func(name string) []string {
-		return strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' })
-	}
-	return slices.CompareFunc(numbers(b), numbers(a), func(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)) })
 }

@@ -137,19 +137,28 @@ func conflict(v *facts.View, driver *platforms.Driver) *problem.Problem {
 			p.CiteOutcome(e.Outcome)
 		}
 	}
-	// The one to switch off is the last that has no device that fits, or failing that the last.
-	toDisable := p.Drivers[len(p.Drivers)-1]
-	for _, member := range p.Drivers {
-		if !v.HasDevice(func(d *platforms.Device) bool { return d.Driver == member.Library && d.Meets(v.Needs).OK() }) {
-			toDisable = member
-		}
-	}
+	toDisable := whichToDisable(v, p.Drivers)
 	p.Entry = v.EntryOf(toDisable)
 	p.Try(remedy.Run{Effect: remedy.ShowsCompatible, Tried: v.HealthySetWorks()}, remedy.Disable{Driver: toDisable, Named: true})
 	if v.OS == "windows" {
 		p.Try(remedy.RepairDriver{Driver: toDisable})
 	}
 	return p
+}
+
+// whichToDisable picks from drivers that cannot share a process. It is the one whose entry the fewest programs read, then
+// one with no device that fits, then the last.
+func whichToDisable(v *facts.View, drivers []*platforms.Driver) *platforms.Driver {
+	cost := func(driver *platforms.Driver) int {
+		cost := 2 * int(v.ReachOf(v.EntryOf(driver)))
+		if v.HasDevice(func(d *platforms.Device) bool { return d.Driver == driver.Library && d.Meets(v.Needs).OK() }) {
+			cost++
+		}
+		return cost
+	}
+	drivers = slices.Clone(drivers)
+	slices.Reverse(drivers)
+	return slices.MinFunc(drivers, func(a, b *platforms.Driver) int { return cost(a) - cost(b) })
 }
 
 // tightAddressLimit is the limit on a process's address space below which a healthy driver may fail: the probe's

@@ -116,7 +116,7 @@ func leftOut(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	for i := range v.Drivers {
 		if other := &v.Drivers[i]; driver.ClashesWith(other) && v.IsRead(other) {
 			return ofDriver(v, problem.SecondCopy, driver).Cite("the other copy", other.Library).
-				Try(remedy.Run{Effect: remedy.ShowsOneOfTwo, Driver: driver}, remedy.Disable{Driver: other})
+				Try(remedy.Run{Effect: remedy.ShowsOneOfTwo, Driver: driver}, remedy.Disable{Driver: whichToDisable(v, []*platforms.Driver{driver, other}), Named: true})
 		}
 	}
 	return ofDriver(v, problem.LeftOut, driver).Cite("loader", v.Loader.Path).
