@@ -108,7 +108,7 @@ func checkArtifact(d *decoder, n *node, a *Artifact, _ bool) {
 	}
 }
 
-// parseLibstdcxx refuses GCC's own version, an easy slip that no system would meet.
+// parseLibstdcxx reads a range of GLIBCXX versions. It refuses a GCC version such as 11, which no system would meet.
 func (d *decoder) parseLibstdcxx(text string) (Range, error) {
 	r, err := d.parseFloor(strings.ReplaceAll(text, "GLIBCXX_", ""))
 	if err == nil && !strings.Contains(text, "3.4") {

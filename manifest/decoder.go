@@ -53,7 +53,7 @@ func newerSchema(what string, schema int) *Error {
 		what, schema, SchemaVersion).WithFix("upgrade clresolve")
 }
 
-// napariManifest reads a napari.yaml, of which only the name, the version and the opencl block concern us.
+// napariManifest reads the name, the version and the opencl block of a napari.yaml, and ignores its other keys.
 func (d *decoder) napariManifest() *Manifest {
 	m := &Manifest{Schema: SchemaVersion, Version: semver.MustParse("0.0.0")}
 	if n := d.root.child("name"); n != nil {

@@ -90,7 +90,7 @@ func (n *node) describe() string {
 	return "an empty value"
 }
 
-// at is where a value's key stands, or the value itself if it has no key.
+// at returns the position of the value's key, or of the value if it has no key.
 func (n *node) at() position { return cmp.Or(n.keyAt, n.position) }
 
 // document is one file's tree, and the mistakes found in it so far.
@@ -123,6 +123,8 @@ func readDocument(data []byte, origin string) *document {
 		d.failf(start, "the file is a web page or XML, not a manifest")
 	case bytes.HasPrefix(trimmed, []byte("```")):
 		d.failf(start, "the file starts with a Markdown code fence; remove the ``` lines")
+	case bytes.HasPrefix(trimmed, []byte("//")) || bytes.HasPrefix(trimmed, []byte("/*")):
+		d.failf(start, `the file starts with a comment that neither JSON nor YAML allows; remove it, or use a key such as "x-note"`)
 	case isInvalid:
 		d.failf(position{invalid.Line, invalid.Column}, "%v", invalid)
 	case bytes.HasPrefix(trimmed, []byte("{")) && (strings.HasSuffix(strings.ToLower(origin), ".json") || json.Valid(data)):
@@ -133,7 +135,7 @@ func readDocument(data []byte, origin string) *document {
 	return d
 }
 
-// failf records a mistake, once, though aliases may lead to it many times.
+// failf records a mistake. It drops repeats, since each alias of a faulty value finds the same mistake again.
 func (d *document) failf(at position, format string, args ...any) {
 	if len(d.mistakes) >= maxMistakes {
 		return
@@ -175,7 +177,8 @@ func sortByPosition(findings []Finding) {
 }
 
 // Position returns where a key or list item stands in the manifest's file, as in Position("artifacts", "0", "sha256").
-// For one that is absent it gives the nearest enclosing one, and 0, 0 if the manifest was not read from a file.
+// If the path is absent, it gives the position of the longest part that exists. It returns 0, 0 if the manifest was
+// not read from a file.
 func (m *Manifest) Position(path ...string) (line, column int) {
 	if m.source == nil {
 		return 0, 0

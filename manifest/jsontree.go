@@ -13,7 +13,7 @@ import (
 type cursor struct {
 	data   []byte
 	offset int
-	// whole is data as a string, or "". If it is set, strings are sliced from it and not copied.
+	// whole, if set, is a copy of data from which strings are sliced, to save an allocation for each.
 	whole string
 }
 
@@ -120,14 +120,14 @@ func (c *cursor) object(value func(key string) bool) bool {
 type jsonReader struct {
 	cursor
 	doc *document
-	// known is the position at the offset counted. If known is zero, positions are not tracked.
+	// known is the line and column of the byte offset in counted. If it is zero, positions are not tracked.
 	counted int
 	known   position
 	// pool holds nodes allocated ahead, as one allocation for each would double the time to read an index entry.
 	pool []node
 }
 
-// readJSON sets the document's root. Give a zero start for text that is not a file of its own.
+// readJSON sets the document's root. With a zero start, as for an index entry, mistakes have no position.
 func (d *document) readJSON(data []byte, start position) {
 	r := jsonReader{cursor: cursor{data: data, whole: string(data)}, doc: d, known: start}
 	if json.Valid(data) {
@@ -156,7 +156,7 @@ func (r *jsonReader) here() position {
 	return r.known
 }
 
-// value reads one value, or returns nil past a limit.
+// value reads one value. It returns nil if the value is nested too deeply or has too many keys.
 func (r *jsonReader) value(depth int) *node {
 	if len(r.pool) == 0 {
 		r.pool = make([]node, 8)

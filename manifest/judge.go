@@ -14,7 +14,7 @@ type Offer struct {
 	Version APIVersion
 	// HasExtension and HasFeature report whether the device has one, and whether that is known. They must be set.
 	HasExtension, HasFeature func(name string) (has, known bool)
-	// Switchable are the extensions and features that the device gains under its driver's variables.
+	// Switchable are the extensions and features that environment variables of the driver can turn on.
 	Switchable                      []string
 	Memory, Allocation, LocalMemory Size
 	WorkGroup                       int64
@@ -36,7 +36,7 @@ type Shortfall struct {
 type Fit struct {
 	Unmet   []Shortfall
 	Unknown []Shortfall
-	// Switched is whether a need is met only under the variables of the device's driver.
+	// Switched is whether some need is met only by a capability in Offer.Switchable.
 	Switched bool
 }
 
@@ -137,8 +137,8 @@ func (o *Offer) judgeNames(fit *Fit, need Need, names []string, has func(string)
 	}
 }
 
-// judgeAny takes the best alternative: one that is met as things are, then one that is met under the driver's
-// variables, then one that may be met.
+// judgeAny judges by the best alternative: one that is met, then one that is met once the driver's variables are set,
+// then one that may be met.
 func judgeAny(n *Needs, o *Offer, fit *Fit) {
 	var switched bool
 	var unmet, unknown []string

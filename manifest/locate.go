@@ -113,7 +113,7 @@ func locate(origin, ref string) (string, error) {
 	return requestURL(base.ResolveReference(&url.URL{Path: unescape(name), RawQuery: query})), nil
 }
 
-// requestURL drops any fragment except the mark of lost credentials.
+// requestURL drops the fragment, unless it is the one that marks a URL whose credentials were removed.
 func requestURL(u *url.URL) string {
 	if !redact.LostCredentials("#" + u.Fragment) {
 		u.Fragment = ""
@@ -195,7 +195,7 @@ func (m *Manifest) Relocated(dest string) (*Manifest, error) {
 	return &moved, nil
 }
 
-// refTo returns the reference by which a file at dest names an absolute location.
+// refTo returns an absolute location as a file at dest should write it: a relative path if possible, else a URL.
 func refTo(location, dest string) string {
 	if isRemote(location) {
 		return redact.Storable(location)

@@ -23,7 +23,7 @@ type Manifest struct {
 	Requires  map[string]Range `json:"requires,omitempty"`
 	Conflicts map[string]Range `json:"conflicts,omitempty"`
 
-	// OpenCL is the block as written. Use NeedsOf for what an artifact needs.
+	// OpenCL is the manifest's own block. NeedsOf merges it with an artifact's.
 	OpenCL   *Needs    `json:"opencl,omitempty"`
 	Provides *Provides `json:"provides,omitempty"`
 	Software *Software `json:"software,omitempty"`
@@ -59,9 +59,9 @@ type Artifact struct {
 	// SHA256 is 64 lower-case hexadecimal digits.
 	SHA256 string `json:"sha256,omitempty"`
 	Size   int64  `json:"size,omitempty"`
-	// Format is empty when the URL's suffix tells it.
+	// Format may be empty, and then follows from the URL's suffix.
 	Format Format `json:"format,omitempty"`
-	// Conda stands in place of URL in a driver package.
+	// Conda lists the packages of a driver package that has no URL.
 	Conda []CondaPackage `json:"conda,omitempty"`
 
 	Paths Paths `json:"paths,omitzero"`

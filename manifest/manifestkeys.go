@@ -68,7 +68,7 @@ func parseSchema(text string) (int, error) {
 	return schema, nil
 }
 
-// parseHomepage accepts only what a host can safely make a link of.
+// parseHomepage accepts only URLs that a host can safely show as links.
 func parseHomepage(text string) (string, error) {
 	if u, err := url.Parse(text); err != nil || !isRemote(text) || u.Hostname() == "" || u.User != nil || strings.ContainsFunc(text, unicode.IsSpace) {
 		return "", fmt.Errorf("%s is not an http or https URL without a password", quote(redact.URL(text)))

@@ -15,13 +15,13 @@ type needKey struct {
 	// topLevelOnly keeps the key out of the alternatives under "any".
 	topLevelOnly bool
 
-	// merge overrides into with the block's value, if the block has one.
+	// merge copies the key's value from block to into, if block sets it.
 	merge func(into, block *Needs)
-	// judge adds the ways in which an offer falls short. It is nil for a key that is not about the device.
+	// judge records in fit how the device fails this need. It is nil for a key that is not about the device.
 	judge func(n *Needs, o *Offer, fit *Fit)
 	// words returns phrases to follow "a device with". It is nil for a key that Needs.String leaves out of that list.
 	words func(n *Needs) []string
-	// covers reports whether every device that meets narrow's value also meets wide's, and ranks no worse there.
+	// covers reports whether, for this key, every device that meets narrow also meets wide and ranks as high under it.
 	covers func(wide, narrow *Needs) bool
 }
 
@@ -171,7 +171,7 @@ func replace[T comparable](into *T, value T) {
 	}
 }
 
-// replaceList overrides into unless value is nil. An empty list does override.
+// replaceList sets *into to value unless value is nil, so an empty list clears it.
 func replaceList[T any](into *[]T, value []T) {
 	if value != nil {
 		*into = value

@@ -13,7 +13,7 @@ const (
 // Needs is what one device must offer. The zero value is any working device,
 // and a nil *Needs is no need for OpenCL at all.
 type Needs struct {
-	// None is `opencl: none`. It is set only on a block as written, never on the result of NeedsOf.
+	// None is set for `opencl: none`. NeedsOf never sets it, and returns nil instead.
 	None bool `json:"-"`
 
 	Version Range `json:"version,omitzero"`

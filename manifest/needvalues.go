@@ -92,7 +92,8 @@ func parseSubstring(text string) (string, error) {
 	return text, nil
 }
 
-// parseVersionText refuses a range, which every other key named version takes and which would match no device.
+// parseVersionText reads a deny entry's version, which is a substring. It refuses a range: other version keys take
+// one, but here it would match no device.
 func parseVersionText(text string) (string, error) {
 	if strings.IndexAny(text, "<>=^~!") == 0 {
 		return "", fmt.Errorf(`%s is a range, but here the key is part of the device's version string, such as "Mesa 22"; `+

@@ -16,7 +16,7 @@ func Parse(data []byte, origin string) (*Manifest, error) {
 	return ParseFS(data, origin, folderOf(origin))
 }
 
-// ParseFS is Parse for a manifest whose folder is not on the disk, as in a wheel or on a server.
+// ParseFS reads a manifest and takes its kernels' files from folder, which may be in a wheel or on a server.
 // With a nil folder, kernels can name only files whose text the manifest holds.
 func ParseFS(data []byte, origin string, folder fs.FS) (*Manifest, error) {
 	return readDocument(data, origin).decode(origin, folder)

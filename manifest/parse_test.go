@@ -157,6 +157,7 @@ func TestCausesAreNamed(t *testing.T) {
 		"bare !=":          {head + "requires:\n  b: !=1.2\n  c: ^1\n", "in quotes"},
 		"bare >1":          {head + "requires:\n  b: >1\n", "in quotes"},
 		"fence":            {"```yaml\n" + head + "```\n", "Markdown"},
+		"JSON comment":     {"// exported\n{\"schema\": 1}", "starts with a comment"},
 		"third document":   {head + "---\n---\nopencl: {}\n", "second YAML document"},
 		"column":           {head + "opencl:\n  memory: lots   \n", ":5:11: memory"},
 		"anchors":          {head + "x-a: " + strings.Repeat("&a ", 20_000) + "b", "anchors"},

@@ -15,7 +15,7 @@ type Software struct {
 	Programs []string `json:"programs,omitempty"`
 	// File is for a plugin of those programs: its path from their folder, with * for its version.
 	File string `json:"file,omitempty"`
-	// Conda and Pip are the packages to install for a copy that has OpenCL. The software's own package comes first.
+	// Conda and Pip are the packages to install to get a build with OpenCL, the software's own package first.
 	Conda []string `json:"conda,omitempty"`
 	Pip   []string `json:"pip,omitempty"`
 	// PlainBuilds are the builds that have no OpenCL, whatever the driver.
@@ -28,8 +28,8 @@ type Software struct {
 	Optional    []OptionalNeed `json:"optional,omitempty"`
 	Loader      LoaderUse      `json:"loader,omitzero"`
 
-	// Takes is how it chooses a device by itself: the first rule that matches any decides.
-	// Nil means that this is not known, and empty that it takes none unless told to.
+	// Takes is how it chooses a device by itself: the first rule that matches a device decides.
+	// Nil means that its choice is not known. Empty means that it uses no device unless the user names one.
 	Takes []DeviceRule `json:"takes,omitzero"`
 	// SkipsUnfit means that it passes over devices that do not meet its needs.
 	SkipsUnfit bool `json:"skips_unfit,omitempty"`
@@ -51,7 +51,7 @@ const (
 	WithoutFallback Without = "fallback"
 )
 
-// Origin is the kind of package that a copy of some software came in.
+// Origin is the kind of package that the software was installed from.
 type Origin string
 
 // The origins that a profile can tell apart.
@@ -60,7 +60,7 @@ const (
 	OriginWheel Origin = "wheel"
 )
 
-// PlainBuild matches the copies that were built without OpenCL.
+// PlainBuild matches builds of the software that have no OpenCL support.
 type PlainBuild struct {
 	From Origin `json:"from"`
 	// OS is Go's name. Empty means any.
@@ -87,14 +87,14 @@ const (
 	WheelStatic  WheelLoader = "static"
 )
 
-// LoaderUse is how software gets its loader. The zero value links the one of its environment.
+// LoaderUse is how software finds its OpenCL loader. The zero value means that it links its environment's loader.
 type LoaderUse struct {
 	// Through names the built-in profile, such as pyopencl, by which it calls OpenCL. That must be installed too.
 	Through string      `json:"through,omitempty"`
 	Wheel   WheelLoader `json:"wheel,omitempty"`
 	// Opens are the file names that it tries at run time on Linux, in order.
 	Opens []string `json:"opens,omitempty"`
-	// Variable and Key are a variable and a setting that name another file.
+	// Variable and Key are an environment variable and a setting with which the user names another loader.
 	Variable string `json:"variable,omitempty"`
 	Key      string `json:"key,omitempty"`
 	// JoinsVendors holds the versions that, in an active conda environment, turn OCL_ICD_VENDORS
@@ -117,7 +117,7 @@ type DeviceRule struct {
 // By is the way in which a DeviceRule chooses among several devices.
 type By string
 
-// First and last are in the loader's order. ByAny is a choice that cannot be foreseen, and ByAll uses every one.
+// First and last are in the loader's order. ByAny means an unpredictable choice, and ByAll every matching device.
 const (
 	ByFirst  By = "first"
 	ByLast   By = "last"
@@ -146,12 +146,13 @@ type Selector struct {
 	Types map[DeviceType][]string `json:"types,omitempty"`
 	// Automatic are the values that name no device and leave the choice to the software.
 	Automatic []string `json:"automatic,omitempty"`
-	// Also holds variables that a launch sets with it, and Enforce those that it adds for a device the user chose.
+	// Also holds variables that a launch sets together with the selector. Enforce holds more, which it sets only if
+	// the user chose the device.
 	Also    map[string]string `json:"also,omitempty"`
 	Enforce map[string]string `json:"enforce,omitempty"`
-	// LoneDevice gives the versions of some software that refuse a device's number where its platform has no other.
+	// LoneDevice gives, by software name, the versions that refuse a device index if the platform has only one device.
 	LoneDevice map[string]Range `json:"lone_device,omitempty"`
-	// NumbersOnly gives the versions of some software that read anything but a number as 0.
+	// NumbersOnly gives, by software name, the versions that read any value other than a number as 0.
 	NumbersOnly map[string]Range `json:"numbers_only,omitempty"`
 }
 
@@ -175,7 +176,7 @@ type SelectorPart struct {
 	Default string `json:"default,omitempty"`
 }
 
-// SelectorField is one thing that a selector's value says of a device.
+// SelectorField is what one colon-separated field of a selector's value identifies.
 type SelectorField string
 
 // A platform or a device is given by its index or by a substring of its name. A device's index counts only the devices
@@ -190,7 +191,7 @@ const (
 	FieldPlaidMLID    SelectorField = "plaidml_id"
 )
 
-// OffSwitch is a variable or a setting that keeps the software from OpenCL, or from some devices.
+// OffSwitch is a variable or a setting that turns off the software's use of OpenCL, or of some devices.
 type OffSwitch struct {
 	Variable string `json:"variable,omitempty"`
 	// Key may hold {platform} and {device}: their names in lower-case letters and digits.

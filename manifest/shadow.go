@@ -52,7 +52,8 @@ func shadows(earlier, later build) bool {
 	return coversNeeds(first, second)
 }
 
-// coversWheel allows for a wheel's tags, which limit it to some Pythons and systems.
+// coversWheel is false if the earlier artifact is a wheel whose tags, which limit it to some Pythons and systems, the
+// later one does not share.
 func coversWheel(earlier, later *Artifact) bool {
 	tags := func(a *Artifact) string {
 		parts := strings.Split(a.FileName(), "-")
@@ -87,7 +88,7 @@ func coversAPI(wide, narrow Range) bool {
 		!slices.ContainsFunc(apiVersions, func(v APIVersion) bool { return narrow.ContainsAPI(v) && !wide.ContainsAPI(v) })
 }
 
-// coversNeeds reports whether every device and loader that meet narrow meet wide too, at no worse a rank.
+// coversNeeds reports whether every device and loader that meet narrow also meet wide and rank as high under it.
 func coversNeeds(wide, narrow *Needs) bool {
 	return !slices.ContainsFunc(needKeys, func(key needKey) bool { return !key.covers(wide, narrow) })
 }
@@ -101,7 +102,7 @@ func coversTypes(wide, narrow *Needs) bool {
 	return true
 }
 
-// coversAny holds if each of narrow's alternatives implies one of wide's.
+// coversAny reports whether narrow, or each of its alternatives, implies one of wide's alternatives.
 func coversAny(wide, narrow *Needs) bool {
 	implies := func(block Needs) bool {
 		return slices.ContainsFunc(wide.Any, func(alternative Needs) bool { return coversNeeds(&alternative, &block) })

@@ -90,7 +90,7 @@ func readSources(d *decoder, n *node, into *Sources) {
 
 var errSourcesTooLarge = fmt.Errorf("the kernels' files are larger than the limit of %s for one manifest", Size(MaxSourceSize))
 
-// unpackSource stops one byte past limit.
+// unpackSource decompresses at most limit+1 bytes, which is enough for the caller to refuse a larger file.
 func unpackSource(packed string, limit int) (string, error) {
 	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
 	if err != nil {
@@ -106,8 +106,8 @@ type kernelAt struct {
 	at position
 }
 
-// loadKernelSources gives each kernel that was decoded its text: from the manifest's sources if it has them,
-// and otherwise from d.folder, in which case they become its sources.
+// loadKernelSources loads the files of the kernels that were read. It takes them from m.Sources if the manifest has
+// that key. Otherwise it reads them from d.folder and stores them in m.Sources.
 func (d *decoder) loadKernelSources(m *Manifest) {
 	g := &sourceLoader{sources: m.Sources}
 	if m.Sources == nil {
@@ -123,7 +123,8 @@ func (d *decoder) loadKernelSources(m *Manifest) {
 	}
 }
 
-// withSources returns kernels that have their text. Only those of a manifest made in Go lack it.
+// withSources returns the kernels with their files loaded. Parsing loads them, so this matters only for a manifest
+// that Go code built.
 func (m *Manifest) withSources(kernels []Kernel) []Kernel {
 	if !slices.ContainsFunc(kernels, func(k Kernel) bool { return k.digest == "" }) {
 		return kernels
@@ -138,7 +139,7 @@ func (m *Manifest) withSources(kernels []Kernel) []Kernel {
 // sourceLoader finds the files of kernels.
 type sourceLoader struct {
 	sources Sources
-	// folder, if not nil, has the files that sources lacks.
+	// folder, if not nil, is read for any file that is not in sources.
 	folder fs.FS
 }
 
@@ -184,7 +185,7 @@ func (g *sourceLoader) named(k *Kernel) (names []string, err error) {
 	return names, nil
 }
 
-// add gives a kernel one file, and all that the file includes.
+// add adds a file to a kernel, together with every file that it includes.
 func (g *sourceLoader) add(k *Kernel, name string) error {
 	if _, added := k.files[name]; added {
 		return nil
@@ -278,7 +279,7 @@ func folderOf(origin string) fs.FS {
 
 func (dir confinedFolder) Open(name string) (fs.File, error) { return os.OpenInRoot(string(dir), name) }
 
-// Stat opens nothing, so that a pipe cannot block it.
+// Stat does not open the file, since opening a named pipe would block.
 func (dir confinedFolder) Stat(name string) (fs.FileInfo, error) {
 	root, err := os.OpenRoot(string(dir))
 	if err != nil {

@@ -107,7 +107,7 @@ func (d *document) tokensWithinLimits(tokens token.Tokens) bool {
 	return true
 }
 
-// enter returns the blocks that are open once a key or a dash has appeared at a column.
+// enter updates the stack of open blocks for a key or a dash at a column: it closes deeper blocks and may open one.
 func enter(open []openBlock, column int) []openBlock {
 	for len(open) > 0 && open[len(open)-1].column > column {
 		open = open[:len(open)-1]

@@ -40,8 +40,8 @@ func (d *document) readYAML(text string) {
 	}
 }
 
-// tidyLines splits a file into lines without moving anything in them. It drops spaces at the end, which throw the
-// library's columns off, and takes a no-break space for a space where text copied from a web page has them.
+// tidyLines splits a file into lines, keeping every column. It drops trailing spaces, which make the library's columns
+// wrong, and replaces the no-break spaces that copying from a web page leaves in indentation and after colons.
 func tidyLines(text string) []string {
 	const noBreak = "\u00a0"
 	lines := strings.Split(strings.ReplaceAll(text, ":"+noBreak, ": "), "\n")
@@ -84,7 +84,7 @@ func positionOf(t *token.Token) position {
 	return position{max(1, t.Position.Line), max(1, t.Position.Column)}
 }
 
-// failSyntax reports a YAML error by its likely cause, where the library's own words would not name it.
+// failSyntax reports a YAML syntax error. It looks for tabs and unquoted ranges, which the library's messages do not name.
 func (d *document) failSyntax(lines []string, err error) {
 	at, message := position{1, 1}, err.Error()
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -236,7 +236,7 @@ func (r *yamlReader) mapping(n *node, pairs []*ast.MappingValueNode, depth int) 
 	}
 }
 
-// alias makes n the anchored value. An anchor is known only once its value is complete, so there are no cycles.
+// alias copies the anchored value into n. An anchor is known only once its value is complete, so there are no cycles.
 func (r *yamlReader) alias(n *node, name string, depth int) {
 	target := r.anchors[name]
 	if target == nil {
