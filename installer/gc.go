@@ -35,11 +35,16 @@ func (j *job) collectGenerations(ctx context.Context) error {
 	if err := j.lock(ctx); err != nil {
 		return err
 	}
-	swept, err := j.tx.Collect()
+	swept, err := j.tx.Collect(j.options.Force)
 	j.result.Changed, j.result.Freed, j.result.Removed = swept.Generations > 0, manifest.Size(swept.Bytes), mapped(swept.Removed, j.packageOf)
 	if swept.Running > 0 {
 		f := finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "", "some old packages stay, as a program that was started with them is still running")
 		j.addFinding(withFix(f, "close that program, then run `clresolve gc` again"))
+	}
+	if swept.Unseen > 0 {
+		f := finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "",
+			"some old packages stay, as they may be in use by programs that cannot be seen from here: other users', or those on another computer")
+		j.addFinding(withFix(f, "once no program from before the last change is running, delete them", "clresolve gc --force"))
 	}
 	for _, dir := range swept.Busy {
 		f := finding(manifest.SeverityNote, manifest.CodePrefixUnavailable, "", "some files in %s are in use or protected, and will go later", dir)

@@ -122,7 +122,7 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 	if err != nil {
 		return "", err
 	}
-	here := check.Here(future)
+	here := check.Here(future, true)
 	if here.Machine, err = in.lookThrough(ctx, in.probeOptionsFor(&here)); err != nil {
 		return "", err
 	}
@@ -227,7 +227,7 @@ func (in *installation) finishSoftware(ctx context.Context, wanted []*wantedSoft
 
 // repairFor makes the repairs of fix, for the loader that some software uses.
 func (in *installation) repairFor(ctx context.Context, c *app.Copy) error {
-	here := check.Here(c)
+	here := check.Here(c, true)
 	asked := in.probeOptionsFor(&here)
 	in.report(KindProbe, "")
 	m, err := probe.Run(ctx, asked)

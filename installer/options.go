@@ -43,6 +43,8 @@ type Options struct {
 	// Import is the module that Python is about to import. Environment then changes nothing that it need not,
 	// and warns if the module will find no device.
 	Import string
+	// Force has GC delete old packages even where it cannot see all the programs that may use them.
+	Force bool
 	// LockWait is how long to wait for another process that is changing the prefix. Zero means ten minutes.
 	LockWait time.Duration
 

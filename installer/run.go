@@ -49,7 +49,7 @@ func (p *Prefix) Launch(ctx context.Context, plugin string, options Options, pro
 		return l, err
 	}
 	env := environ.Env(options.Env).With(l.Environment.Variables)
-	file, err := env.LookPath(program)
+	file, err := env.FindCommand(program)
 	if err != nil {
 		_ = lease.Close()
 		return l, p.explainNotFound(l.State, program, errors.Unwrap(err))
@@ -59,6 +59,9 @@ func (p *Prefix) Launch(ctx context.Context, plugin string, options Options, pro
 		program = file // cmd.exe, which runs batch files, goes by the command line.
 	}
 	l.Cmd = &exec.Cmd{Path: file, Args: append([]string{program}, args...), Env: env}
+	if isBareScript(file) {
+		l.Cmd.Path, l.Cmd.Args = "/bin/sh", append([]string{"/bin/sh", file}, args...)
+	}
 	if lease != nil {
 		inheritLease(l.Cmd, lease)
 	}

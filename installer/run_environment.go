@@ -78,7 +78,7 @@ func (j *job) softwareInLaunch() (asked probe.Options, copies []*app.Copy, subje
 	}
 	switch {
 	case program.Known != nil:
-		known := check.Here(program.Known)
+		known := check.Here(program.Known, false)
 		return j.probeOptionsFor(&known), []*app.Copy{program.Known}, nil
 	case !named && program.Env != nil && program.Env.Dir != "" && !sameFile(program.Env.Dir, asked.App):
 		env, asked.App, asked.Loader = program.Env, program.Env.Dir, ""
@@ -100,7 +100,7 @@ func (j *job) softwareInLaunch() (asked probe.Options, copies []*app.Copy, subje
 	if j.options.Import != "" {
 		// A manifest that cannot be read is for `check` to point out, and must not stop an import.
 		if c, _ := env.Named(j.options.Import); c != nil {
-			here := check.Here(c)
+			here := check.Here(c, false)
 			return j.probeOptionsFor(&here), append(copies, c), &here
 		}
 	} else if cmp.Or(j.options.Device, j.choice) != "" {
@@ -120,7 +120,7 @@ func (j *job) findProgram(name string) string {
 		}
 	}
 	for _, candidate := range append(candidates, name) {
-		if path, err := j.variables().LookPath(candidate); err == nil {
+		if path, err := j.variables().FindCommand(candidate); err == nil {
 			return path
 		}
 	}

@@ -52,7 +52,7 @@ func TestConcurrentCommandsHaveTheirOwnEnvironments(t *testing.T) {
 	if !slices.Equal(before, os.Environ()) {
 		t.Error("the host's own environment changed")
 	}
-	if stray, _ := os.ReadDir(usualCache); len(stray) > 0 || !strings.Contains(snapshot(t, w.Cache), "probe-") {
+	if stray, _ := os.ReadDir(usualCache); len(stray) > 0 || !strings.Contains(snapshot(t, w.Cache), "machine-v1-") {
 		t.Errorf("the launch cache is not in Fetch.CacheDir; the usual folder has %v", stray)
 	}
 }

@@ -15,3 +15,5 @@ func inheritLease(cmd *exec.Cmd, lease *os.File) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{AdditionalInheritedHandles: []syscall.Handle{handle}}
 	}
 }
+
+func isBareScript(string) bool { return false }

@@ -59,7 +59,7 @@ func (j *job) judge(ctx context.Context, c *app.Copy) (verdict resolver.Software
 		j.result.Machine = j.options.Machine
 		return check.Judge(check.Elsewhere(c, j.options.Machine)), nil
 	}
-	here := check.Here(c)
+	here := check.Here(c, j.options.Prove || j.result.Changed)
 	asked := j.probeOptionsFor(&here)
 	if here.Machine, err = j.lookThrough(ctx, asked); err != nil {
 		return verdict, err

@@ -3,6 +3,7 @@ package platforms
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,11 +25,13 @@ func FamilyOf(platform, library string) Family {
 }
 
 // Identify fills in what follows from the gathered facts: each driver's family, and each device's family,
-// card and id. It keeps values that are already set.
+// card and id. It keeps values that are already set, and drops variables that the driver table does not name.
 //
 // An id is the family and the PCI address, as in nvidia-01:00.0. A device with no address has its name in that place,
 // and duplicates are numbered from 2: pocl-cpu, pocl-cpu-2.
 func (m *Machine) Identify() {
+	// Earlier releases recorded variables by the beginnings of their names, and so some that hold secrets.
+	maps.DeleteFunc(m.Env, func(name, _ string) bool { return !families.IsRecorded(name) })
 	for i := range m.Platforms {
 		p := &m.Platforms[i]
 		p.Family = cmp.Or(p.Family, FamilyOf(p.Name, p.Driver))
@@ -123,3 +126,6 @@ func (d *Device) couldBe(card Card) bool {
 	}
 	return d.PCI == "" && d.VendorID != VendorNvidia && d.VendorID != VendorAMD && d.VendorID != VendorIntel
 }
+
+// IsDriverVariable reports whether a variable may change what loaders and drivers do.
+func IsDriverVariable(name string) bool { return families.IsWatched(name) }

@@ -30,3 +30,6 @@ echo /tmp/libcrash.so >vendors/crash.icd
 export OCL_ICD_VENDORS=/tmp/vendors
 says 'driver-crashed' clresolve install ./compute --prefix plugins --json $slow
 says '^0.33333333333333331 on ' clresolve run --prefix plugins $slow -- compute
+
+# An ignored signal reaches the program. That takes a few lines of assembly for each processor.
+says survived sh -c "trap '' TERM; clresolve run --prefix plugins $slow -- sh -c 'kill \$\$; echo survived'"

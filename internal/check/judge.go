@@ -28,17 +28,23 @@ type Case struct {
 	Launch *launch.Environment
 	// Choice is the stored choice of device.
 	Choice string
+	// unfollowed is a setting that names a loader which was not loaded.
+	unfollowed *selection.Setting
 }
 
-// Here returns the case of a copy on this computer, with its Machine still to be probed.
-func Here(c *app.Copy) Case {
+// Here returns the case of a copy on this computer, with its Machine still to be probed. Only with trusted
+// does it follow an author's manifest to a library.
+func Here(c *app.Copy, trusted bool) Case {
 	rules := c.Profile.Software
 	user := selection.Software{Profile: c.Profile, Getenv: c.Env.Variables.Get, Settings: selection.ReadSettings(rules.Settings), Versions: c.Versions()}
-	named := user.Setting(rules.Loader.Variable, rules.Loader.Key).Value
-	if user.Takes(nil).Off != nil {
-		named = "" // It may be the word that switches OpenCL off.
+	named := user.Setting(rules.Loader.Variable, rules.Loader.Key)
+	switch {
+	case named.Value == "" || user.Takes(nil).Off != nil: // It may be the word that switches OpenCL off.
+		return Case{Copy: c, User: user, Loader: c.Loader("")}
+	case !trusted && !profiles.IsBuiltIn(c.Profile):
+		return Case{Copy: c, User: user, Loader: c.Loader(""), unfollowed: &named}
 	}
-	return Case{Copy: c, User: user, Loader: c.Loader(named)}
+	return Case{Copy: c, User: user, Loader: c.Loader(named.Value)}
 }
 
 // Elsewhere returns the case of a profile's software on another computer, where it is not installed yet.
@@ -118,7 +124,7 @@ func Judge(c Case) resolver.Software {
 	}
 	// The first obstacle that applies gives the verdict.
 	for _, obstacle := range []func() bool{
-		j.importIsMissing, j.declaresNoOpenCL, j.hasUnknownBase,
+		j.importIsMissing, j.declaresNoOpenCL, j.hasUnknownBase, j.hasUnseenLoader,
 		j.builtWithoutOpenCL, j.lacksItsBinding, j.switchedOffByChoice, j.switchedOff, j.nothingFits, j.cannotOpenLoader,
 		j.loaderTooOld, j.spoilsVendors, j.deviceHidden, j.selectorStale, j.takesNothing, j.takesUnfit,
 	} {
@@ -196,6 +202,14 @@ func (j *judge) hasUnknownBase() bool {
 		}
 	}
 	return false
+}
+
+func (j *judge) hasUnseenLoader() bool {
+	if j.unfollowed != nil {
+		j.conclude(resolver.Unknown, manifest.CodeNeedUnknown, fixes(manifest.FixInvestigate, "if you trust its manifest, check it again with --prove"),
+			"its manifest says that %s names its loader, and that library was not loaded", j.unfollowed)
+	}
+	return j.unfollowed != nil
 }
 
 func (j *judge) builtWithoutOpenCL() bool {

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // ErrDiskFull is in the error of a tool that said it ran out of space.
@@ -55,7 +57,7 @@ func run(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 			err = ErrDiskFull
 		}
 	}
-	lines := strings.Split(said, "\n")
+	lines := strings.Split(redact.Output(said, cmd.Environ()), "\n")
 	last := strings.Fields(strings.Join(lines[max(0, len(lines)-4):], " "))
 	return stdout.Bytes(), fmt.Errorf("%s failed (%w): %s", filepath.Base(cmd.Path), err, strings.Join(last, " "))
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // outputLimit is how much is kept of the start of a program's output, and how much of the end.
@@ -18,9 +20,9 @@ func CombinedOutput(ctx context.Context, dir string, env []string, program strin
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, &output, &output, 200*time.Millisecond
 	if err := runKilledWithParent(cmd); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return string(output), fmt.Errorf("%s failed (%w)", filepath.Base(program), err)
+		return redact.Output(string(output), cmd.Environ()), fmt.Errorf("%s failed (%w)", filepath.Base(program), err)
 	}
-	return string(output), nil
+	return redact.Output(string(output), cmd.Environ()), nil
 }
 
 // boundedBuffer drops the middle of an output that grows too long.

@@ -2,6 +2,7 @@
 package environ
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"os/exec"
@@ -70,6 +71,28 @@ func (e Env) LookPath(name string) (string, error) {
 		}
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+// FindCommand looks for a command that the user typed as env(1) does. Unlike LookPath it goes through relative and
+// empty entries of PATH too, and it has a default for PATH. Windows has no such rules.
+func (e Env) FindCommand(name string) (string, error) {
+	if runtime.GOOS == "windows" || strings.Contains(name, "/") {
+		return e.LookPath(name)
+	}
+	for folder := range strings.SplitSeq(e.SearchPath(), ":") {
+		if path, err := exec.LookPath(cmp.Or(folder, ".") + "/" + name); err == nil {
+			return path, nil
+		}
+	}
+	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+// SearchPath returns PATH or, if that is not set, what a Unix system searches then.
+func (e Env) SearchPath() string {
+	if path, set := e.Lookup("PATH"); set || runtime.GOOS == "windows" {
+		return path
+	}
+	return "/bin:/usr/bin"
 }
 
 // ActiveApp returns the folder of the active venv or conda environment, or "".

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ import (
 const (
 	// cacheFolder carries the version of what lies in it.
 	cacheFolder = "launch-v2"
+	// recordPrefix starts the name of a probe's file. Those named probe-* may hold other programs' secrets, and are deleted.
+	recordPrefix = "machine-v1-"
 	// cacheLife is how long a probe is kept. A reboot has usually made it useless by then.
 	cacheLife = 14 * 24 * time.Hour
 	// firstRetry is how long a probe that found a fault is trusted at first.
@@ -59,7 +62,7 @@ func newCache(options probe.Options) (*cache, error) {
 	if options.Timeout == 0 {
 		options.Timeout = probe.DefaultTimeout
 	}
-	return &cache{options: options, name: "probe-" + digest(fingerprint) + ".json"}, err
+	return &cache{options: options, name: recordPrefix + digest(fingerprint) + ".json"}, err
 }
 
 // load reports whether the folder has this cache's record, and makes it the cache's folder either way.
@@ -224,7 +227,8 @@ func (c *cache) save() {
 	}
 	files, _ := os.ReadDir(c.dir)
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && !file.IsDir() && time.Since(info.ModTime()) > cacheLife {
+		info, err := file.Info()
+		if err == nil && !file.IsDir() && (time.Since(info.ModTime()) > cacheLife || strings.HasPrefix(file.Name(), "probe-")) {
 			_ = os.Remove(filepath.Join(c.dir, file.Name()))
 		}
 	}

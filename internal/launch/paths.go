@@ -33,7 +33,9 @@ func (e *Environment) prepend(variable string, folders []string) error {
 				WithFix("install into a prefix whose path does not hold that character")
 		}
 		rest, changed := e.Variables[variable]
-		if !changed {
+		if !changed && variable == "PATH" {
+			rest = e.base.SearchPath()
+		} else if !changed {
 			rest = e.base.Get(variable)
 		}
 		// An empty element would mean the working folder.

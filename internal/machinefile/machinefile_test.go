@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
@@ -181,9 +182,9 @@ func TestFleetIsConsistentAndDocumented(t *testing.T) {
 
 func TestReportsGiveTheSameDiagnosisWhateverTheUserIsCalled(t *testing.T) {
 	needs := &manifest.Needs{Double: new(true), Device: []manifest.DeviceType{manifest.GPU}}
-	private := identity{
-		users: []string{"root", "amd", "name", "ok", "gpu", "so", "radeon", "arch", "Iris"},
-		hosts: []string{"ubuntu", "Xe", "nvidia"}, homes: []string{"/", "/root"},
+	private := redact.Identity{
+		Users: []string{"root", "amd", "name", "ok", "gpu", "so", "radeon", "arch", "Iris"},
+		Hosts: []string{"ubuntu", "Xe", "nvidia"}, Homes: []string{"/", "/root"},
 	}
 	for _, named := range Fleet() {
 		want := diagnose.Explain(named.Machine, needs)
@@ -195,22 +196,28 @@ func TestReportsGiveTheSameDiagnosisWhateverTheUserIsCalled(t *testing.T) {
 }
 
 func TestRedaction(t *testing.T) {
-	private := identity{users: []string{"alice", "root", "al"}, hosts: []string{"lab7.uni.example", "lab7"}, homes: []string{"/nfs/bio/alice/"}}
+	private := redact.Identity{Users: []string{"alice", "root", "al"}, Hosts: []string{"lab7.uni.example", "lab7"}, Homes: []string{"/nfs/bio/alice/"},
+		Paths: []string{"/srv/Al's new cure/lib"}}
 	for text, want := range map[string]string{
-		"/nfs/bio/alice/env:/home/bob/x:/home/bob": "/HOME/env:/HOME2/x:/HOME2",
-		"/home/bob and /scratch/bob/x":             "/HOME and /scratch/USER/x",
-		"/home/bob lacks lib/x":                    "/HOME lacks lib/x",
-		"not in /Users/carol.":                     "not in /HOME.",
-		`C:\Users\Ann Lee\x.dll;c:\users\dan`:      `C:\HOME\x.dll;c:\HOME2`,
-		"/mnt/c/Users/Zoë/x":                       "/mnt/c/HOME/x",
-		"/root/.cache /opt/root/lib needs root":    "/HOME/.cache /opt/root/lib needs root",
-		"root@lab7.uni.example":                    "USER@HOST",
-		"/tmp/pytest-of-alice, not malice":         "/tmp/pytest-of-USER, not malice",
-		"/data/al/x et al":                         "/data/USER/x et al",
+		"/nfs/bio/alice/env:/home/bob/x:/home/bob":               "/HOME/env:/HOME2/x:/HOME2",
+		"/home/bob and /scratch/bob/x":                           "/HOME and /NAME/NAME2/x",
+		"/home/bob lacks lib/x":                                  "/HOME lacks lib/x",
+		"not in /Users/carol.":                                   "not in /HOME.",
+		`C:\Users\Ann Lee\x.dll;c:\users\dan`:                    `C:\HOME\x.dll;c:\HOME2`,
+		"/mnt/c/Users/Zoë/x":                                     "/mnt/c/HOME/x",
+		"/root/.cache /opt/root/lib needs root":                  "/HOME/.cache /opt/NAME/lib needs root",
+		"alice's /usr/lib/alice/x":                               "USER's /usr/lib/USER/x",
+		"see https://example.org/a/long/way.":                    "see https://example.org/a/long/way.",
+		"/srv/cure/env/lib/libpocl.so.2: no file":                "/NAME/NAME2/env/lib/libpocl.so.2: no file",
+		`C:\Program Files\darktable; D:\cure\a.dll`:              `C:\Program Files\darktable; D:\NAME\a.dll`,
+		"rm '/srv/Al'\\''s new cure/lib' in /srv/Al's new cure.": "rm '/NAME/NAME2/lib' in /NAME/NAME2.",
+		"root@lab7.uni.example":                                  "USER@HOST",
+		"/tmp/pytest-of-alice, not malice":                       "/tmp/NAME, not malice",
+		"/data/al/x et al":                                       "/NAME/NAME2/x et al",
 		"GPU-5e0c1f42-7a91-4d36-b8e2-0c4d9a6f1b73,GPU-5e0c1f43 5E0C1F42-7A91-4D36-B8E2-0C4D9A6F1B73": "UUID,UUID2 UUID3",
 	} {
-		if m, _ := redacted(&platforms.Machine{Env: map[string]string{"alice": text}}, nil, private); m.Env["alice"] != want {
-			t.Errorf("%s: got %s, want %s", text, m.Env["alice"], want)
+		if m, _ := anonymized(&platforms.Machine{Label: text}, nil, private); m.Label != want {
+			t.Errorf("%s: got %s, want %s", text, m.Label, want)
 		}
 	}
 }
@@ -242,7 +249,7 @@ func TestReportKeepsDriversApartAndTextInert(t *testing.T) {
 	if show([]any{m, findings}) != before {
 		t.Error("the arguments were changed")
 	}
-	report := string(bugReport(m, findings, "1.0.0", identity{}))
+	report := string(bugReport(m, findings, "1.0.0", redact.Identity{}))
 	rig.Golden(t, rig.Testdata("clinfo", "bug-report.golden.md"), report)
 	back := mustParse(t, report)
 	if len(back.Drivers) != 2 || back.Driver(back.Devices[0].Driver) != &back.Drivers[0] ||

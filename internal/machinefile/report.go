@@ -9,26 +9,29 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
 
 // BugReport returns Markdown fit to attach to a bug: a summary, the devices, the findings, and the machine as JSON,
-// which Parse reads back. Home folders, user names, the host's name and UUIDs are replaced throughout, each always
-// by the same word. version is clresolve's. The arguments are left as they are.
-func BugReport(m *platforms.Machine, findings []manifest.Finding, version string) []byte {
-	return bugReport(m, findings, version, localIdentity())
+// which Parse reads back. Private names and paths are replaced throughout, each always by the same word. version is
+// clresolve's, and paths are others that the findings may mention. The arguments are left as they are.
+func BugReport(m *platforms.Machine, findings []manifest.Finding, version string, paths ...string) []byte {
+	private := redact.LocalIdentity()
+	private.Paths = append(private.Paths, paths...)
+	return bugReport(m, findings, version, private)
 }
 
-func bugReport(m *platforms.Machine, findings []manifest.Finding, version string, private identity) []byte {
-	m, findings = redacted(m, findings, private)
+func bugReport(m *platforms.Machine, findings []manifest.Finding, version string, private redact.Identity) []byte {
+	m, findings = anonymized(m, findings, private)
 	var r report
 	r.linef("# OpenCL report")
 	r.summary(m, version)
 	r.devices(m)
 	r.findings(findings)
 	r.linef("\n## Machine\n")
-	r.linef("`clresolve check --machine FILE` reads this whole report. HOME, USER, HOST and UUID stand for private names.\n")
+	r.linef("`clresolve check --machine FILE` reads this whole report. HOME, USER, HOST, NAME and UUID stand for private names.\n")
 	data, _ := json.MarshalIndent(m, "", "  ") // A Machine is plain data, which always encodes.
 	// A backtick can only be inside a string, where its escape means the same and closes no fence.
 	r.WriteString("```json\n" + strings.ReplaceAll(string(data), "`", `\u0060`) + "\n```\n")

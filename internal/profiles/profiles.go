@@ -32,7 +32,7 @@ var parsed = sync.OnceValue(func() (all []*manifest.Manifest) {
 // All returns the built-in profiles, completed, in order of name. The caller must not change them.
 var All = sync.OnceValue(func() (all []*manifest.Manifest) {
 	for _, profile := range parsed() {
-		all = append(all, Complete(profile))
+		all = append(all, complete(profile))
 	}
 	return all
 })
@@ -60,8 +60,8 @@ func Names() (names []string) {
 	return names
 }
 
-// Complete returns a copy of a manifest as a profile, with its defaults and the rules of its base filled in.
-func Complete(m *manifest.Manifest) *manifest.Manifest {
+// complete returns a copy of a manifest as a profile, with its defaults and the rules of its base filled in.
+func complete(m *manifest.Manifest) *manifest.Manifest {
 	profile, s := *m, manifest.Software{}
 	if m.Software != nil {
 		s = *m.Software
@@ -72,7 +72,7 @@ func Complete(m *manifest.Manifest) *manifest.Manifest {
 	}
 	// Only the built-in profiles can be bases, so that this ends.
 	if i := slices.IndexFunc(parsed(), func(p *manifest.Manifest) bool { return p.Name == s.BasedOn }); i >= 0 {
-		inherit(&profile, Complete(parsed()[i]))
+		inherit(&profile, complete(parsed()[i]))
 	}
 	profile.OpenCL = cmp.Or(profile.OpenCL, &manifest.Needs{})
 	s.Without = cmp.Or(s.Without, manifest.WithoutFails)

@@ -16,19 +16,11 @@ import (
 	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
-// variablePrefixes start the names of the variables that change what loaders and drivers answer.
-var variablePrefixes = []string{
-	"OCL_", "OPENCL_", "RUSTICL_", "POCL_", "OCLGRIND_", "CLON12_", "CL_CONFIG_", "MESA_", "GALLIUM_", "DRI_PRIME",
-	"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
-	"GPU_DEVICE_ORDINAL", "ROCR_", "ROC_", "ROCM_PATH", "HIP_VISIBLE_DEVICES", "HSA_",
-	"NEO", "IGC_", "Override", "ZE_AFFINITY_MASK", "LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_",
-}
-
-func driverVariables(env environ.Env) map[string]string {
+// variablesWhere returns the variables whose names pass a test.
+func variablesWhere(env environ.Env, wanted func(name string) bool) map[string]string {
 	variables := map[string]string{}
 	for _, variable := range env.List() {
-		name, value, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc(variablePrefixes, func(prefix string) bool { return sameName(name[:min(len(name), len(prefix))], prefix) }) {
+		if name, value, _ := strings.Cut(variable, "="); wanted(name) {
 			if runtime.GOOS == "windows" {
 				name = strings.ToUpper(name)
 			}
@@ -49,7 +41,7 @@ func Fingerprint(options Options) (string, error) {
 	digest := sha256.New()
 	groups, _ := os.Getgroups()
 	fmt.Fprintln(digest, bootID(), os.Geteuid(), groups, s.env.Get("HOME"), s.env.Get("XDG_CACHE_HOME"),
-		driverVariables(s.env), options.App, options.Sysroot, options.Packages, s.loader, s.entries, string(s.state))
+		variablesWhere(s.env, families.IsWatched), options.App, options.Sysroot, options.Packages, s.loader, s.entries, string(s.state))
 
 	self, _ := os.Executable()
 	// Installing any system library rewrites the linker's cache, so watching it covers the drivers' dependencies.

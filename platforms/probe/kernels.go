@@ -19,6 +19,7 @@ import (
 
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/internal/families"
 	"github.com/clresolve/clresolve/platforms/internal/opencl"
 )
 
@@ -185,9 +186,8 @@ func (w *kernelJob) results(t *childResult) (results []platforms.KernelResult) {
 
 // CompilerStamp returns a digest that changes whenever a device might build a kernel differently: with its driver's
 // file, its version and its variables. Unlike a [Fingerprint], it survives a reboot and a launch.
-func CompilerStamp(m *platforms.Machine, d *platforms.Device) string {
-	variables := map[string]string{}
-	maps.Copy(variables, m.Env)
+func CompilerStamp(options Options, m *platforms.Machine, d *platforms.Device) string {
+	variables := variablesWhere(options.Env, families.IsWatched)
 	if driver := m.Driver(d.Driver); driver != nil {
 		maps.Copy(variables, driver.Env)
 	}

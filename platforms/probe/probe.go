@@ -21,6 +21,7 @@ import (
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/internal/families"
 	"github.com/clresolve/clresolve/platforms/internal/hardware"
 	"github.com/clresolve/clresolve/platforms/internal/opencl"
 )
@@ -131,7 +132,7 @@ func newProber(ctx context.Context, options Options) (*prober, error) {
 	p := &prober{driverScan: s, options: options, alone: map[string]func() *childResult{}}
 	p.machine = &platforms.Machine{
 		Schema: platforms.SchemaVersion, Source: platforms.SourceProbe, OS: runtime.GOOS, Arch: runtime.GOARCH,
-		App: s.app, Env: driverVariables(s.env),
+		App: s.app, Env: variablesWhere(s.env, families.IsRecorded),
 	}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	return p, nil

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -211,7 +212,7 @@ func (c *child) finish(record func(event)) string {
 			exited, drained = nil, nil
 		}
 	}
-	return c.output.String()
+	return redact.Output(c.output.String(), c.cmd.Env)
 }
 
 func (c *child) closePipes() {

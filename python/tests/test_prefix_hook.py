@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from rig import COMPUTE, COMPUTED, PROGRAM, cli, lacks, publish, python, run
@@ -125,3 +126,16 @@ def test_a_plugins_import_warns_of_its_own_needs_and_no_other_import_does(machin
 
     cli("use", "none", "--prefix", "p")
     assert "switched OpenCL off" in python(app, "import exact").stderr
+
+
+def test_gc_spares_the_plugins_of_a_python_that_has_yet_to_import_them(machine, app):
+    machine.pocl()
+    cli("install", publish("doubler", {"doubler.py": COMPUTE}), "--prefix", "p", "--app", app)
+    code = "print(flush=True); input(); import doubler"
+    with subprocess.Popen([app / "bin/python", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as waiting:
+        waiting.stdout.readline()
+        cli("remove", "doubler", "--prefix", "p")
+        assert "still running" in cli("gc", "--prefix", "p")["findings"][0]["summary"]
+        assert COMPUTED in waiting.communicate("\n")[0]
+    cli("gc", "--prefix", "p")
+    assert not list(Path("p").glob("packages/*"))

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/output"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -139,7 +141,15 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
 		findings = failure.Findings
 	}
-	if err := output.BugReport.Write(bugReport, machinefile.BugReport(result.Machine, findings, Version)); err != nil {
+	paths := append(slices.DeleteFunc(slices.Clone(question.Plugins), func(arg string) bool { return !locate.IsFile(arg) && !isFolder(arg) }), result.Prefix)
+	for _, path := range paths {
+		absolute, _ := filepath.Abs(path)
+		paths = append(paths, absolute, filepath.Base(path))
+	}
+	for _, software := range result.Software {
+		paths = append(paths, software.Program, software.Loader)
+	}
+	if err := output.BugReport.Write(bugReport, machinefile.BugReport(result.Machine, findings, Version, paths...)); err != nil {
 		return err
 	}
 	in.wrote(bugReport)

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -44,10 +45,8 @@ type invocation struct {
 
 // Main runs a command line and returns the exit code.
 func Main(args []string) int {
-	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
-		stops = append(stops, syscall.SIGHUP)
-	}
+	// A signal stays ignored if it was, as SIGHUP is under nohup and SIGINT in a background job.
+	stops := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
 	ctx, stop := signal.NotifyContext(context.Background(), stops...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C kills at once.

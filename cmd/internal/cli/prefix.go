@@ -139,6 +139,7 @@ func (in *invocation) gcCommand() *cobra.Command {
 		Example: "  clresolve gc",
 		Args:    atMost(0),
 	}
+	cmd.Flags().BoolVar(&in.flags.options.Force, "force", false, "also delete what other users' or other computers' programs might still use")
 	return in.command(cmd, in.onPrefix(func(ctx context.Context, prefix *installer.Prefix, _ []string, options installer.Options) error {
 		result, err := prefix.GC(ctx, options)
 		return in.showChange(result, err, func() {

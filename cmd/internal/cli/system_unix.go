@@ -5,9 +5,10 @@ package cli
 import (
 	"os"
 	"os/exec"
-	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/clresolve/clresolve/cmd/internal/early"
 )
 
 // execCommand replaces this process, so that signals and the exit status are the command's own. It returns only to fail.
@@ -17,7 +18,7 @@ func execCommand(cmd *exec.Cmd) (exitCode int, err error) {
 	for _, file := range cmd.ExtraFiles {
 		_, _ = unix.FcntlInt(file.Fd(), unix.F_DUPFD, outOfTheWay)
 	}
-	return 0, syscall.Exec(cmd.Path, cmd.Args, cmd.Env)
+	return 0, early.Exec(cmd.Path, cmd.Args, cmd.Env)
 }
 
 func enableEscapes(*os.File) bool { return true }

@@ -17,7 +17,7 @@ func init() {
 	} else if vmlimit.NeedsOneArena() {
 		path, err := os.Executable()
 		if err == nil {
-			_ = syscall.Exec(path, os.Args, append(syscall.Environ(), vmlimit.ArenaVariable+"=1", restarted+"=1")) // If it fails, try as we are.
+			_ = Exec(path, os.Args, append(syscall.Environ(), vmlimit.ArenaVariable+"=1", restarted+"=1")) // If it fails, try as we are.
 		}
 	}
 }

@@ -21,6 +21,7 @@ const cacheFolder = "kernels-v1"
 // It is best effort: without it kernels are built again.
 type cache struct {
 	root    string
+	probed  probe.Options
 	machine *platforms.Machine
 	timeout time.Duration
 	test    bool
@@ -35,7 +36,7 @@ type entry struct {
 }
 
 func newCache(m *platforms.Machine, options Options) *cache {
-	return &cache{root: cmp.Or(options.Probe.CacheDir, download.CacheDir()), machine: m, timeout: cmp.Or(options.Probe.Timeout, probe.DefaultTimeout), test: options.Test, stamps: map[string]string{}}
+	return &cache{root: cmp.Or(options.Probe.CacheDir, download.CacheDir()), probed: options.Probe, machine: m, timeout: cmp.Or(options.Probe.Timeout, probe.DefaultTimeout), test: options.Test, stamps: map[string]string{}}
 }
 
 // file returns "" if the user has no cache folder.
@@ -44,7 +45,7 @@ func (c *cache) file(d *platforms.Device, k *manifest.Kernel) string {
 		return ""
 	}
 	if c.stamps[d.ID] == "" {
-		c.stamps[d.ID] = probe.CompilerStamp(c.machine, d)
+		c.stamps[d.ID] = probe.CompilerStamp(c.probed, c.machine, d)
 	}
 	const nameLength = 32
 	return filepath.Join(c.root, cacheFolder, c.stamps[d.ID][:nameLength], k.Digest()[:nameLength]+".json")

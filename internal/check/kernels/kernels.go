@@ -126,8 +126,12 @@ func (t *runner) tryChosen(ctx context.Context, plugins []resolver.Plugin) (trie
 			return true, err
 		}
 		for i, result := range results {
+			if result.Outcome.Output != "" && !t.Test && mayReadOtherFiles(&pending[i]) {
+				result.Outcome.Output = withheldLog // It is not cached, so that --prove gets the real one.
+			} else {
+				t.cache.save(d, &pending[i], result)
+			}
 			record(d, &pending[i], result)
-			t.cache.save(d, &pending[i], result)
 			if result.Outcome.Broken() {
 				return true, nil
 			}

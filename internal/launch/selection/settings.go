@@ -1,12 +1,14 @@
 package selection
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -17,14 +19,26 @@ type Setting struct {
 	Variable  string
 	Key, File string
 	Value     string
+	// Private is whether the value must not be shown: an author's manifest can name any variable and any file.
+	Private bool
 }
 
 // String returns the setting for a sentence: "PYOPENCL_CTX=3", or "opencl=FALSE in /path/darktablerc".
 func (s Setting) String() string {
-	if s.Variable != "" {
-		return s.Variable + "=" + s.Value
+	text := cmp.Or(s.Variable, s.Key)
+	if !s.Private {
+		text += "=" + s.Value
 	}
-	return s.Key + "=" + s.Value + " in " + s.File
+	if s.Variable == "" {
+		text += " in " + s.File
+	}
+	return text
+}
+
+// isDeviceNumber reports whether a variable holds no more than a few digits, as in 0:1.
+func isDeviceNumber(name, value string) bool {
+	const longest = 5
+	return len(value) <= longest && strings.Trim(value, "0123456789:,") == "" && !redact.IsSecretName(name)
 }
 
 // SettingsFile is the user's copy of a profile's settings file.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -46,11 +47,13 @@ func (p Pick) Device() *platforms.Device {
 // Setting returns the value of a variable or a key, whichever counts. Either name may be empty.
 func (s Software) Setting(variable, key string) Setting {
 	var fromVariable, fromFile Setting
+	foreign := !profiles.IsBuiltIn(s.Profile)
 	if variable != "" {
-		fromVariable = Setting{Variable: variable, Value: s.Getenv(variable)}
+		value := s.Getenv(variable)
+		fromVariable = Setting{Variable: variable, Value: value, Private: foreign && !isDeviceNumber(variable, value)}
 	}
 	if key != "" {
-		fromFile = Setting{Key: key, File: s.Settings.Path, Value: s.Settings.value(key)}
+		fromFile = Setting{Key: key, File: s.Settings.Path, Value: s.Settings.value(key), Private: foreign}
 	}
 	if fromFile.Value != "" && (fromVariable.Value == "" || s.Profile.Software.Settings.Overrules) {
 		return fromFile

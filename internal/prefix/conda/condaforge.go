@@ -152,7 +152,7 @@ func Run(ctx context.Context, variables []string, tool string, args ...string) (
 		return nil, err
 	}
 	const longest = 60 // Words. What follows is general advice.
-	words := strings.Fields(failure.Message)
+	words := strings.Fields(redact.Output(failure.Message, os.Environ()))
 	return nil, fmt.Errorf("%s failed: %s", filepath.Base(tool), strings.Join(words[:min(len(words), longest)], " "))
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -68,6 +69,21 @@ func (g *Generation) Entry(name string) *Entry {
 	for i := range g.Entries {
 		if g.Entries[i].Manifest.Name == name {
 			return &g.Entries[i]
+		}
+	}
+	return nil
+}
+
+// dropCredentials takes them out of every location that the generation holds.
+func (g *Generation) dropCredentials() (err error) {
+	for i := range g.Indexes {
+		g.Indexes[i] = redact.URL(g.Indexes[i])
+	}
+	for i := range g.Entries {
+		e := &g.Entries[i]
+		e.Source = redact.URL(e.Source)
+		if e.Manifest, err = e.Manifest.Relocated(""); err != nil {
+			return err
 		}
 	}
 	return nil

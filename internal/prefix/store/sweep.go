@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/clresolve/clresolve/internal/durable"
 )
@@ -19,23 +20,36 @@ type SweepResult struct {
 	Bytes       int64
 	// Running is how many generations stay because a program that was started with them still runs.
 	Running int
+	// Unseen is how many stay because a program that cannot be seen from here may use them.
+	Unseen int
 	// Busy are folders with files that could not be removed yet, such as a DLL in use.
 	Busy []string
 	// Kept are folders that stay because they hold files that clresolve did not put there.
 	Kept []string
 }
 
-// Collect drops every generation but the live one and those that are leased, and the packages that only they held.
-func (t *Tx) Collect() (SweepResult, error) {
+// Collect drops every generation but the live one and those in use, and the packages that only they held.
+// With force it also drops those of which it cannot tell.
+func (t *Tx) Collect(force bool) (SweepResult, error) {
 	live, err := t.Live()
 	if err != nil {
 		return SweepResult{}, err
 	}
 	var dropped []Entry
-	running := 0
+	running, unseen := 0, 0
+	usage := sync.OnceValue(t.findUsage)
 	numbers := slices.DeleteFunc(t.generationNumbers(), func(number int) bool { return number == live.Number })
 	for _, number := range numbers {
 		g, unreadable := t.generation(number)
+		if unreadable == nil {
+			if used, mayBeUsed := usage().of(g, live); used {
+				running++
+				continue
+			} else if mayBeUsed && !force {
+				unseen++
+				continue
+			}
+		}
 		held, err := unlessHeld(t.paths.lease(number), func() error { return durable.Remove(t.paths.generation(number)) })
 		switch {
 		case err != nil:
@@ -50,7 +64,7 @@ func (t *Tx) Collect() (SweepResult, error) {
 	// A generation must not come back after a power cut once its files have gone.
 	durable.SyncDir(t.paths.state())
 	swept := t.sweep()
-	swept.Generations, swept.Running = len(numbers)-running, running
+	swept.Generations, swept.Running, swept.Unseen = len(numbers)-running-unseen, running, unseen
 	for _, e := range dropped {
 		listed := slices.ContainsFunc(swept.Removed, func(other Entry) bool { return other.Folder == e.Folder })
 		if e.Folder != "" && !listed && !exists(t.paths.receipt(e.Folder)) {

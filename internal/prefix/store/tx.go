@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/internal/durable"
+	"github.com/clresolve/clresolve/internal/source/redact"
 )
 
 // Tx is the right to change a prefix. Nothing that it adds counts until Commit: before that no generation
@@ -86,7 +88,7 @@ func (t *Tx) Commit(ctx context.Context, g *Generation) error {
 	if err := t.createLease(g.Number); err != nil {
 		return err
 	}
-	if err := writeRecord(t.paths.generation(g.Number), g); err != nil {
+	if err := t.UpdateRecord(g); err != nil {
 		return err
 	}
 	t.step("recorded")
@@ -109,11 +111,29 @@ func (t *Tx) Switch(ctx context.Context, g *Generation) error {
 		return err
 	}
 	t.step("switched")
+	t.dropOldTokens()
 	return nil
 }
 
-// UpdateRecord rewrites the live generation's record, for news that leaves its files as they are.
-func (t *Tx) UpdateRecord(g *Generation) error { return writeRecord(t.paths.generation(g.Number), g) }
+// UpdateRecord writes a generation's record. For the live one, that is for news that leaves its files as they are.
+func (t *Tx) UpdateRecord(g *Generation) error {
+	if err := g.dropCredentials(); err != nil {
+		return err
+	}
+	return writeRecord(t.paths.generation(g.Number), g)
+}
+
+// dropOldTokens rewrites the records in which an earlier release left the token of a channel.
+func (t *Tx) dropOldTokens() {
+	for _, number := range t.generationNumbers() {
+		if data, _ := os.ReadFile(t.paths.generation(number)); !bytes.Contains(data, []byte("/t/")) || redact.Mask(string(data)) == string(data) {
+			continue
+		}
+		if g, err := t.generation(number); err == nil {
+			_ = t.UpdateRecord(g) // The next change tries again.
+		}
+	}
+}
 
 // SetChoice stores the choice of device. It belongs to no generation.
 func (t *Tx) SetChoice(device string, only bool) error {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -71,6 +72,7 @@ func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, erro
 	if err := checkPublishable(output.Index, out); err != nil {
 		return nil, nil, err
 	}
+	defer lockIndex(out)()
 	fresh := index
 	previous, err := readPublished(out)
 	if !options.Drop {
@@ -93,6 +95,16 @@ func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, erro
 		return nil, nil, err
 	}
 	return index, append(warnings, changes...), nil
+}
+
+// lockIndex makes commands that rewrite one index take turns, as each would otherwise undo the other's change.
+func lockIndex(file string) (unlock func()) {
+	if folder := filepath.Dir(file); locate.IsFolder(folder) {
+		if unlock, err := durable.Lock(context.Background(), filepath.Join(folder, ".clresolve-index-lock"), 0); err == nil {
+			return unlock
+		}
+	}
+	return func() {} // A folder that takes no lock is new, or not ours to write in.
 }
 
 func isWarning(f manifest.Finding) bool { return f.Severity == manifest.SeverityWarning }

@@ -22,6 +22,7 @@ func Yank(file string, which manifest.Requirement, reason string, signer Signer)
 	if err := checkPublishable(output.Index, file); err != nil {
 		return nil, nil, err
 	}
+	defer lockIndex(file)()
 	index, err := readPublished(file)
 	if err != nil {
 		return nil, nil, err

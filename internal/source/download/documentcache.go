@@ -54,9 +54,7 @@ func (c *cache) readDocument(u *url.URL, signed bool, limit int64) *document {
 		if err != nil || !locate.IsRemote(d.Base) {
 			continue
 		}
-		if base.Scheme == u.Scheme && base.Host == u.Host {
-			base.User = u.User
-		}
+		redact.Restore(base, u)
 		d.Base = base.String()
 		return d
 	}

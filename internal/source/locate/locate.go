@@ -30,6 +30,13 @@ func IsFile(location string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+// SameFile reports whether two paths lead to one file or folder.
+func SameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, otherErr := os.Stat(b)
+	return err == nil && otherErr == nil && os.SameFile(first, second)
+}
+
 // Within reports whether a path is dir or lies below it. It follows no links.
 func Within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)

@@ -1,9 +1,9 @@
-// Package redact finds the credentials of URLs in running text, so that no output shows them.
 package redact
 
 import (
-	"net/url"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,14 +11,13 @@ import (
 )
 
 // No pattern crosses a quotation mark or a backslash, so masking leaves JSON well formed.
+// No pattern crosses a quotation mark or a backslash, so masking leaves JSON well formed.
 var (
 	withScheme = lazily(`[a-zA-Z]://[^\s"\\]+`)
 	// withoutScheme is user:password@host at the start of a word.
 	withoutScheme = lazily(`(?:^|[\s"'=(\[])([\w.%+-]+:[^\s"\\/]+)@[\w\[]`)
 	query         = lazily(`\?[^\s"'\\]+`)
 	parameter     = lazily(`[?&;][\w.%-]+=([^\s"'\\&#;]*[^\s"'\\&#;.,:)}\]])`)
-	// channelToken is how conda channels carry a token.
-	channelToken = lazily(`/t/([\w-]{20,})/`)
 )
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -28,11 +27,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 // Mask replaces each character of a credential with an asterisk, so that columns stay where they are.
 func Mask(text string) string {
 	if strings.Contains(text, "://") {
-		text = withScheme().ReplaceAllStringFunc(text, func(location string) string {
-			start := len("x://")
-			location = location[:start] + stars(userinfo(location)) + location[start+len(userinfo(location)):]
-			return maskGroup(channelToken(), location, func(string) bool { return true })
-		})
+		text = withScheme().ReplaceAllStringFunc(text, maskLocation)
 	}
 	if strings.Contains(text, "@") {
 		text = maskGroup(withoutScheme(), text, func(string) bool { return true })
@@ -43,20 +38,17 @@ func Mask(text string) string {
 	return text
 }
 
-// isSecretParameter reports whether a stored URL would lose the parameter, which starts with its separator.
-func isSecretParameter(parameter string) bool {
-	return !strings.Contains(URL("x://h?"+parameter[1:]), "?")
+// maskLocation masks the login and the token in a match of withScheme.
+func maskLocation(location string) string {
+	head := location[:len("x://")] + stars(login(location))
+	rest := location[len("x://")+len(login(location)):]
+	if start, end := channelToken(rest); start < end {
+		rest = rest[:start] + stars(rest[start:end]) + rest[end:]
+	}
+	return head + rest
 }
 
-// userinfo returns what stands between a URL's scheme and its host. In one that cannot be parsed, as when the password
-// holds a slash, that is all up to the last @.
-func userinfo(location string) string {
-	_, rest, _ := strings.Cut(location, "://")
-	if _, err := url.Parse(location); err == nil {
-		rest = rest[:strings.IndexAny(rest+"/", "/?#")]
-	}
-	return rest[:max(0, strings.LastIndex(rest, "@"))]
-}
+func isSecretParameter(withSeparator string) bool { return holdsSecret(withSeparator[1:]) }
 
 // maskGroup masks the first group of each match that isSecret accepts.
 func maskGroup(pattern *regexp.Regexp, text string, isSecret func(match string) bool) string {
@@ -83,7 +75,7 @@ func Masker(args []string) func(string) string {
 			continue
 		}
 		match := typedLogin().FindStringSubmatch(arg)
-		if match == nil || strings.Contains(arg, "://") && userinfo(arg[max(0, strings.Index(arg, "://")-1):]) == "" {
+		if match == nil || strings.Contains(arg, "://") && login(arg[max(0, strings.Index(arg, "://")-1):]) == "" {
 			continue
 		}
 		quoted := strconv.Quote(match[1])
@@ -96,4 +88,25 @@ func Masker(args []string) func(string) string {
 	}
 	typed := strings.NewReplacer(pairs...)
 	return func(text string) string { return Mask(typed.Replace(text)) }
+}
+
+// Output is [Mask] for what a driver or another program printed. That may quote any of its variables, given as
+// NAME=VALUE, so the values of those that are named like secrets are masked too.
+func Output(text string, variables []string) string {
+	const shortest = 6 // Anything shorter is a switch, and would match ordinary words.
+	for _, variable := range variables {
+		if name, value, _ := strings.Cut(variable, "="); len(value) >= shortest && IsSecretName(name) && !filepath.IsAbs(value) {
+			text = strings.ReplaceAll(text, value, stars(value))
+		}
+	}
+	return Mask(text)
+}
+
+// IsSecretName reports whether a variable's name says that it holds a credential.
+func IsSecretName(name string) bool {
+	words := alphanumericRuns(strings.ToLower(name))
+	// A desktop's sessions have names such as "ubuntu".
+	joined := strings.ReplaceAll(strings.Join(words, ""), "session", "")
+	return slices.ContainsFunc(secretStems, func(stem string) bool { return strings.Contains(joined, stem) }) ||
+		len(words) > 1 && endsLikeASecret(words[len(words)-1])
 }

@@ -1,6 +1,9 @@
 package redact
 
-import "testing"
+import (
+	"net/url"
+	"testing"
+)
 
 func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
@@ -13,6 +16,31 @@ func TestMask(t *testing.T) {
 		if got := Mask(text); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
+	}
+}
+
+func TestTokensAreLeftOutAndPutBack(t *testing.T) {
+	for given, want := range map[string]string{
+		"https://host/t/secret/idx/index.json":        "https://host/idx/index.json",
+		"https://al:pw@host/conda/t/Tk-12/idx/?v=1":   "https://host/conda/idx/?v=1",
+		"https://host/pool/t/tomography/tomo-1.0.zip": "https://host/pool/t/tomography/tomo-1.0.zip",
+		"https://host/t/tomo-1.0.zip":                 "https://host/t/tomo-1.0.zip",
+	} {
+		if got := URL(given); got != want || (Mask(given) == given) != (want == given) {
+			t.Errorf("%s is stored as %s and shown as %s", given, got, Mask(given))
+		}
+		stored, _ := url.Parse(want)
+		original, _ := url.Parse(given)
+		if Restore(stored, original); stored.String() != given {
+			t.Errorf("%s came back as %s", given, stored)
+		}
+	}
+}
+
+func TestOutputHidesSecretVariables(t *testing.T) {
+	variables := []string{"HF_TOKEN=hf_abcdef", "AWS_SECRET_ACCESS_KEY=k3y/k3y", "DESKTOP_SESSION=ubuntu", "PWD=projects", "USE_TOKEN=1"}
+	if got := Output("hf_abcdef and k3y/k3y fail on ubuntu 1 in projects", variables); got != "********* and ******* fail on ubuntu 1 in projects" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -52,7 +52,8 @@ type Family struct {
 	Nodes     []string `yaml:"nodes"`
 	MoreNodes []string `yaml:"more_nodes"`
 	// HiddenBy names the variables that make it hide devices.
-	HiddenBy []string `yaml:"hidden_by"`
+	HiddenBy    []string `yaml:"hidden_by"`
+	Environment `yaml:",inline"`
 	// Extensions holds the beginnings of the vendor extensions that it may have.
 	Extensions []string `yaml:"extensions"`
 	// Compiler holds the beginnings of the libraries that it opens to build kernels.
@@ -62,8 +63,10 @@ type Family struct {
 }
 
 type familyTable struct {
-	Schema   int      `yaml:"schema"`
-	Families []Family `yaml:"families"`
+	// Environment is that of loaders and of the linker.
+	Environment `yaml:",inline"`
+	Schema      int      `yaml:"schema"`
+	Families    []Family `yaml:"families"`
 }
 
 var table = compiled.Table[familyTable](familiesJSON)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
 // The applications in Flathub and the Snap Store that are known to compute with OpenCL.
@@ -69,7 +70,7 @@ func describeFlatpak(root tree, installations []string, dir string, app platform
 			name, denied := strings.CutPrefix(device, "!")
 			devices[name] = !denied
 		}
-		app.Variables = append(app.Variables, slices.DeleteFunc(slices.Sorted(maps.Keys(settings)), func(name string) bool { return !isDriverVariable(name) })...)
+		app.Variables = append(app.Variables, slices.DeleteFunc(slices.Sorted(maps.Keys(settings)), func(name string) bool { return !families.IsRecorded(name) })...)
 	}
 	app.Sandbox, app.NoGPU = platforms.Flatpak, root.exists(metadata) && !devices["dri"] && !devices["all"]
 	return app

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
 // knownServices are the accounts that packages make for programs which compute with OpenCL, and their units.
@@ -105,11 +106,7 @@ func unitVariables(root tree, unit map[string][]string) []string {
 		names = slices.AppendSeq(names, maps.Keys(root.settings(strings.TrimPrefix(file, "-"))))
 	}
 	// Only the variables of drivers and loaders are kept: the others may be private.
-	names = slices.DeleteFunc(names, func(name string) bool { return !isDriverVariable(name) })
+	names = slices.DeleteFunc(names, func(name string) bool { return !families.IsRecorded(name) })
 	slices.Sort(names)
 	return names
-}
-
-func isDriverVariable(name string) bool {
-	return slices.ContainsFunc([]string{"RUSTICL_", "OCL_ICD_", "ROC_", "HSA_"}, func(start string) bool { return strings.HasPrefix(name, start) })
 }

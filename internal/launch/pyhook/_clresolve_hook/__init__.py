@@ -1,6 +1,6 @@
 """clresolve's start-up hook: applies the launch environment when an OpenCL user is first imported.
 
-Every start of Python runs this file, so it is short and imports nothing new. The work is in launch.py.
+Every start of Python runs this file, so it is short and imports next to nothing. The work is in launch.py.
 """
 
 import os
@@ -94,8 +94,11 @@ def follow(prefix: str) -> None:
 
     state, mark = os.path.join(prefix, "clresolve-state"), f"python {TAG} "
     os.stat(os.path.join(state, f"hook-{TAG}.json"))  # Without this, the prefix is no longer this application's.
-    with open(os.path.join(state, "current"), "rb") as pointer:
-        lines = pointer.read().decode().split("\n")
+    for _ in range(3):  # Another process may replace and delete the set in between.
+        with open(os.path.join(state, "current"), "rb") as pointer:
+            lines = pointer.read().decode().split("\n")
+        if hold(state, lines[1].split()[1]):
+            break
     shared = watcher()
     if not shared.prefix:
         shared.prefix, shared.program = prefix, os.path.join(SITE, os.fsdecode(PROGRAM))
@@ -104,3 +107,16 @@ def follow(prefix: str) -> None:
             site.addsitedir(folder)
             shared.plugin_modules.update(entry.partition(".")[0] for entry in os.listdir(folder))
     shared.modules.update(MODULES, shared.plugin_modules)
+
+
+def hold(state: str, generation: str) -> bool:
+    """Keep `clresolve gc` from deleting a set of plugins while this process lives. Report whether the set is still there."""
+    try:
+        lease = os.open(os.path.join(state, "lease-" + generation), os.O_RDONLY)
+        if sys.platform != "win32":  # There, having the file open is enough.
+            import fcntl
+
+            fcntl.flock(lease, fcntl.LOCK_SH)
+    except OSError:
+        pass
+    return os.path.exists(os.path.join(state, f"generation-{generation}.json"))

@@ -1,8 +1,7 @@
-package machinefile
+package redact
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"os"
 	"os/user"
@@ -13,28 +12,33 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 )
 
-// identity holds the names and folders that would identify a report's author.
-type identity struct{ users, hosts, homes []string }
+// Identity holds the names and folders that would identify a report's author.
+type Identity struct {
+	Users, Hosts, Homes []string
+	// Paths are whole paths that the report may mention. Others are found too, but only as far as their first blank.
+	Paths []string
+}
 
-func localIdentity() identity {
-	var private identity
+// LocalIdentity returns this user's and this computer's.
+func LocalIdentity() Identity {
+	var private Identity
 	for _, name := range []string{"USER", "LOGNAME", "USERNAME", "SUDO_USER"} {
-		private.users = append(private.users, os.Getenv(name))
+		private.Users = append(private.Users, os.Getenv(name))
 	}
 	home, _ := os.UserHomeDir()
-	private.homes = []string{home}
+	private.Homes = []string{home}
 	if current, err := user.Current(); err == nil {
-		private.users = append(private.users, current.Username[strings.LastIndex(current.Username, `\`)+1:])
-		private.homes = append(private.homes, current.HomeDir)
+		private.Users = append(private.Users, current.Username[strings.LastIndex(current.Username, `\`)+1:])
+		private.Homes = append(private.Homes, current.HomeDir)
 	}
 	host, _ := os.Hostname()
 	short, _, _ := strings.Cut(host, ".")
-	private.hosts = []string{host, short, os.Getenv("COMPUTERNAME")}
+	private.Hosts = []string{host, short, os.Getenv("COMPUTERNAME")}
+	if dir, err := os.Getwd(); err == nil {
+		private.Paths = []string{dir}
+	}
 	return private
 }
 
@@ -43,16 +47,6 @@ func localIdentity() identity {
 const genericNames = "root admin administrator user users guest default public shared test dev home host localhost " +
 	"app build runner work data opt lib bin usr var tmp etc local share server desktop docker conda python linuxbrew " +
 	"gpu cpu opencl cuda rocm amd nvidia intel mesa pocl arm apple video render linux ubuntu debian fedora arch nixos"
-
-// productFields describe hardware and software, in words that may happen to be somebody's name. The diagnosis depends
-// on them, so only home folders and UUIDs are replaced there.
-var productFields = []string{
-	"Machine.OS", "Machine.Arch", "System.Distro", "System.DistroLike", "System.Codename", "System.Name", "System.Container",
-	"Card.Name", "Card.Address", "Card.Compatible", "Card.KernelDriver", "Hardware.WSLLibraries", "Node.Path",
-	"Loader.Name", "Loader.Vendor", "Platform.Name", "Platform.Vendor", "Platform.Version", "Experiment.Devices",
-	"Device.ID", "Device.Name", "Device.Board", "Device.Vendor", "Device.Platform", "Device.PlatformVersion", "Device.VersionText",
-	"Device.Card", "Device.PCI", "Device.Extensions", "Device.Features", "Device.Switchable", "Finding.Device",
-}
 
 const (
 	nameCharacters = `[^\\/\s:;,'"<>|()\[\]` + "`]"
@@ -63,11 +57,14 @@ const (
 	uuidPattern = `(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b|\b(?:GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`
 )
 
-// redactor replaces private text. Different originals get different placeholders, because libraries' paths are the keys
+// anonymizer replaces private text. Different originals get different placeholders, because libraries' paths are the keys
 // that tie entries, drivers and devices together.
-type redactor struct {
+type anonymizer struct {
 	homes, uuids *regexp.Regexp
 	ownHomes     []string
+	// paths are the known ones, longest first.
+	paths         []string
+	productFields []string
 	// names maps each user's and host's name to USER or HOST.
 	names map[string]string
 	// ordinary holds the words of the hardware's own names, which are treated like genericNames.
@@ -75,48 +72,41 @@ type redactor struct {
 	placeholders map[string]map[string]string
 }
 
-// redacted returns copies with nothing private in them.
-func redacted(m *platforms.Machine, findings []manifest.Finding, private identity) (*platforms.Machine, []manifest.Finding) {
-	type content struct {
-		Machine  *platforms.Machine
-		Findings []manifest.Finding
-	}
-	var clone content
-	data, _ := json.Marshal(content{m, findings})
-	_ = json.Unmarshal(data, &clone) // Both are plain data, so the round trip cannot fail.
-
-	r := &redactor{
+// Anonymize replaces the private text in all the strings that a pointer leads to. productFields, each TYPE.FIELD,
+// describe hardware and software in words that may happen to be somebody's name, so names stay there.
+func Anonymize(content any, private Identity, productFields []string) {
+	r := &anonymizer{
 		homes: regexp.MustCompile(homePattern), uuids: regexp.MustCompile(uuidPattern),
-		names: map[string]string{}, ordinary: map[string]bool{}, placeholders: map[string]map[string]string{},
+		productFields: productFields, names: map[string]string{}, ordinary: map[string]bool{}, placeholders: map[string]map[string]string{},
 	}
-	for _, home := range append(slices.Clone(private.homes), "/root") {
+	for _, home := range append(slices.Clone(private.Homes), "/root") {
 		// Leave a home to homePattern where that matches, as it tells /home/ann from /home/ann.lee.
 		if home = strings.TrimRight(home, `/\`); len(home) > len("C:") && r.homes.FindString(home) != home {
 			r.ownHomes = append(r.ownHomes, home)
 		}
 	}
-	r.addNames("HOST", private.hosts...)
-	r.addNames("USER", private.users...)
-	rewrite(reflect.ValueOf(&clone), false, r.learn)
-	rewrite(reflect.ValueOf(&clone), false, r.redact)
-	return clone.Machine, clone.Findings
+	r.addNames("HOST", private.Hosts...)
+	r.addNames("USER", private.Users...)
+	r.rewrite(reflect.ValueOf(content), false, r.learn)
+	r.learnPaths(private.Paths)
+	r.rewrite(reflect.ValueOf(content), false, r.redact)
 }
 
 // rewrite passes every free string in v through change. Typed strings are enumerations, and keys are variables' names.
 // Going by reflection, it cannot miss a field that is added later.
-func rewrite(v reflect.Value, product bool, change func(text string, product bool) string) {
+func (r *anonymizer) rewrite(v reflect.Value, product bool, change func(text string, product bool) string) {
 	switch v.Kind() {
 	case reflect.Pointer:
-		rewrite(v.Elem(), product, change)
+		r.rewrite(v.Elem(), product, change)
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			if field.IsExported() {
-				rewrite(value, slices.Contains(productFields, v.Type().Name()+"."+field.Name), change)
+				r.rewrite(value, slices.Contains(r.productFields, v.Type().Name()+"."+field.Name), change)
 			}
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			rewrite(v.Index(i), product, change)
+			r.rewrite(v.Index(i), product, change)
 		}
 	case reflect.Map:
 		if values, ok := v.Interface().(map[string]string); ok {
@@ -131,7 +121,7 @@ func rewrite(v reflect.Value, product bool, change func(text string, product boo
 	}
 }
 
-func (r *redactor) addNames(kind string, names ...string) {
+func (r *anonymizer) addNames(kind string, names ...string) {
 	for _, name := range names {
 		if name != "" {
 			r.names[name], r.names[strings.ToLower(name)], r.names[strings.ToUpper(name)] = kind, kind, kind
@@ -140,7 +130,7 @@ func (r *redactor) addNames(kind string, names ...string) {
 }
 
 // learn notes the owners of home folders, who may be named elsewhere too, and the words that describe the hardware.
-func (r *redactor) learn(text string, product bool) string {
+func (r *anonymizer) learn(text string, product bool) string {
 	r.replaceHomes(text, func(owner string) { r.addNames("USER", owner) })
 	if product {
 		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return !isWordRune(c) }) {
@@ -150,15 +140,14 @@ func (r *redactor) learn(text string, product bool) string {
 	return text
 }
 
-func (r *redactor) redact(text string, product bool) string {
-	text = r.replaceHomes(text, func(string) {})
+func (r *anonymizer) redact(text string, product bool) string {
+	text = r.replaceHomes(Mask(text), func(string) {})
 	text = r.uuids.ReplaceAllStringFunc(text, func(uuid string) string { return r.placeholder("UUID", uuid) })
 	if product {
 		return text
 	}
-	// Longest first, so that a host's full name is replaced as a whole.
-	longest := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(r.names), longest) {
+	text = r.replacePaths(text)
+	for _, name := range slices.SortedFunc(maps.Keys(r.names), longestFirst) {
 		ordinary := r.ordinary[name] || slices.Contains(strings.Fields(genericNames), strings.ToLower(name))
 		text = replaceWhere(text, name, func() string { return r.placeholder(r.names[name], name) }, func(before, after rune) bool {
 			switch {
@@ -176,7 +165,7 @@ func (r *redactor) redact(text string, product bool) string {
 }
 
 // replaceHomes replaces each home folder with a path that is still absolute, and tells found whose it was.
-func (r *redactor) replaceHomes(text string, found func(owner string)) string {
+func (r *anonymizer) replaceHomes(text string, found func(owner string)) string {
 	for _, home := range r.ownHomes {
 		start := home[:strings.IndexAny(home, `/\`)+1]
 		text = replaceWhere(text, home, func() string { return start + r.placeholder("HOME", home) }, func(before, after rune) bool {
@@ -198,7 +187,7 @@ func (r *redactor) replaceHomes(text string, found func(owner string)) string {
 }
 
 // placeholder returns HOME for the first home that it is asked about, HOME2 for the second, and so on.
-func (r *redactor) placeholder(kind, original string) string {
+func (r *anonymizer) placeholder(kind, original string) string {
 	if r.placeholders[kind] == nil {
 		r.placeholders[kind] = map[string]string{original: kind}
 	}
@@ -231,3 +220,6 @@ func replaceWhere(text, old string, replacement func() string, test func(before,
 
 func isWordRune(c rune) bool  { return unicode.IsLetter(c) || unicode.IsDigit(c) }
 func isSeparator(c rune) bool { return c == '/' || c == '\\' }
+
+// longestFirst orders replacements so that a host's full name, or a whole path, is replaced before a part of it.
+func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }

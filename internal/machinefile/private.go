@@ -1,0 +1,73 @@
+package machinefile
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+)
+
+// productFields describe hardware and software, in words that may happen to be somebody's name. The diagnosis depends
+// on them, so only home folders and UUIDs are replaced there.
+var productFields = []string{
+	"Machine.OS", "Machine.Arch", "System.Distro", "System.DistroLike", "System.Codename", "System.Name", "System.Container",
+	"Card.Name", "Card.Address", "Card.Compatible", "Card.KernelDriver", "Hardware.WSLLibraries", "Node.Path",
+	"Loader.Name", "Loader.Vendor", "Platform.Name", "Platform.Vendor", "Platform.Version", "Experiment.Devices",
+	"Device.ID", "Device.Name", "Device.Board", "Device.Vendor", "Device.Platform", "Device.PlatformVersion", "Device.VersionText",
+	"Device.Card", "Device.PCI", "Device.Extensions", "Device.Features", "Device.Switchable", "Finding.Device",
+}
+
+// anonymized returns copies with nothing private in them.
+func anonymized(m *platforms.Machine, findings []manifest.Finding, private redact.Identity) (*platforms.Machine, []manifest.Finding) {
+	type content struct {
+		Machine  *platforms.Machine
+		Findings []manifest.Finding
+	}
+	var clone content
+	data, _ := json.Marshal(content{m, findings})
+	_ = json.Unmarshal(data, &clone) // Both are plain data, so the round trip cannot fail.
+	private.Paths = append(pathsIn(m), private.Paths...)
+	for _, f := range findings {
+		private.Paths = append(private.Paths, f.File)
+	}
+	redact.Anonymize(&clone, private, productFields)
+	return clone.Machine, clone.Findings
+}
+
+// pathsIn returns a machine's paths whole. In running text, the end of one that holds a blank cannot be told.
+func pathsIn(m *platforms.Machine) []string {
+	paths := append([]string{m.Loader.Path}, m.Loader.Vendors...)
+	separators := ":"
+	if m.OS == "windows" {
+		separators = ";"
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
+		for value := range strings.SplitSeq(m.Env[name], separators) {
+			if strings.ContainsAny(value, `/\`) || strings.HasSuffix(name, "_PATH") {
+				paths = append(paths, value)
+			}
+		}
+	}
+	for _, e := range m.Entries {
+		if paths = append(paths, e.Name); e.Route == platforms.RouteFile {
+			paths = append(paths, e.Source)
+		}
+	}
+	for _, driver := range m.Drivers {
+		paths = append(paths, driver.Library)
+	}
+	for _, link := range m.Links {
+		paths = append(paths, link.Target)
+	}
+	if m.App != nil {
+		paths = append(paths, m.App.Dir)
+		for _, caller := range m.App.Callers {
+			paths = append(paths, caller.File, caller.Loader, caller.Newer)
+		}
+	}
+	return paths
+}

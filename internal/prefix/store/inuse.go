@@ -1,0 +1,84 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/procs"
+	"github.com/clresolve/clresolve/internal/source/locate"
+)
+
+// usage is what the running processes show of a prefix's packages. It covers those that hold no lease: a program that
+// was started after `env`, and a worker whose launcher did not pass the lease on.
+type usage struct {
+	folders map[string]bool
+	// complete is whether every process that could use the prefix was seen.
+	complete bool
+}
+
+func (s *Store) findUsage() usage {
+	running, complete := procs.List(s.paths.packages())
+	u := usage{folders: map[string]bool{}, complete: complete}
+	shared := procs.IsShared(s.paths.packages())
+	mentions := map[string]bool{}
+	for _, p := range running {
+		u.complete = u.complete && (!p.Hidden || !shared)
+		for _, file := range p.Files {
+			mentions[file] = true
+		}
+		for _, word := range p.Words {
+			for _, path := range pathsIn(word) {
+				mentions[path] = true
+			}
+		}
+	}
+	for path := range mentions {
+		u.folders[s.folderOf(path)] = true
+	}
+	return u
+}
+
+// pathsIn returns the paths in an argument or a variable. A launch names its drivers in the files of a folder.
+func pathsIn(word string) []string {
+	name, value, _ := strings.Cut(word, "=")
+	paths := append(filepath.SplitList(value), word, value)
+	if name == "OCL_ICD_VENDORS" {
+		entries, _ := os.ReadDir(value)
+		for _, entry := range entries {
+			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".icd" {
+				library, _ := os.ReadFile(filepath.Join(value, entry.Name()))
+				paths = append(paths, strings.TrimSpace(string(library)))
+			}
+		}
+	}
+	return paths
+}
+
+// folderOf returns the package folder that a path leads into, under any name of the prefix, or "".
+func (s *Store) folderOf(path string) string {
+	const mark = "/packages/"
+	path = filepath.ToSlash(path)
+	for end := 0; strings.Contains(path[end:], mark); end-- {
+		end += strings.Index(path[end:], mark) + len(mark)
+		folder, _, _ := strings.Cut(path[end:], "/")
+		if folder != "" && exists(s.paths.receipt(folder)) && locate.SameFile(path[:end], s.paths.packages()) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// of says whether a process uses one of the packages that an old generation has and the live one has not, and failing
+// that whether one might.
+func (u usage) of(old, live *Generation) (used, mayBeUsed bool) {
+	for _, e := range old.Entries {
+		if e.Folder == "" || slices.ContainsFunc(live.Entries, func(kept Entry) bool { return kept.Folder == e.Folder }) {
+			continue
+		}
+		used = used || u.folders[e.Folder]
+		mayBeUsed = mayBeUsed || !u.complete || e.Manifest.Provides != nil && !procs.SeesLibraries
+	}
+	return used, mayBeUsed
+}

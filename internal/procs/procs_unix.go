@@ -1,0 +1,27 @@
+//go:build unix
+
+package procs
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// IsShared reports whether any user but this one and root can reach a folder.
+func IsShared(dir string) bool {
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o011 == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// isAnotherPerson passes over the system's own accounts, which always have processes.
+func isAnotherPerson(uid uint32) bool {
+	const nobody = 65534
+	return uid >= firstPerson && uid != nobody && int32(uid) > 0 && int(uid) != os.Geteuid()
+}

@@ -1,0 +1,101 @@
+package procs
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf16"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// SeesLibraries is whether Process.Files holds the libraries.
+const SeesLibraries = true
+
+// List returns the processes, and whether those are all that can reach a folder.
+func List(dir string) (all []Process, complete bool) {
+	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = windows.CloseHandle(snapshot) }()
+	own, entry := sessionOf(windows.GetCurrentProcessId()), windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
+	for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
+		// Session 0 holds the services. Their memory is not asked for, which would alarm a virus scanner.
+		if session := sessionOf(entry.ProcessID); session == own && isOurs(entry.ProcessID) {
+			all = append(all, read(entry.ProcessID))
+		} else if session != own && session != 0 {
+			all = append(all, Process{Hidden: true})
+		}
+	}
+	root, _ := windows.UTF16PtrFromString(filepath.VolumeName(dir) + `\`)
+	return all, windows.GetDriveType(root) != windows.DRIVE_REMOTE
+}
+
+// IsShared reports whether any user but this one and the administrators can reach a folder.
+func IsShared(dir string) bool {
+	home, err := os.UserHomeDir()
+	relative, relErr := filepath.Rel(home, dir)
+	return err != nil || relErr != nil || !filepath.IsLocal(relative)
+}
+
+func sessionOf(pid uint32) (session uint32) {
+	_ = windows.ProcessIdToSessionId(pid, &session)
+	return session
+}
+
+func isOurs(pid uint32) bool {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, pid)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	var token windows.Token
+	if windows.OpenProcessToken(process, windows.TOKEN_QUERY, &token) != nil {
+		return false
+	}
+	defer token.Close()
+	theirs, err := token.GetTokenUser()
+	ours, ourErr := windows.GetCurrentProcessToken().GetTokenUser()
+	return err == nil && ourErr == nil && theirs.User.Sid.Equals(ours.User.Sid)
+}
+
+func read(pid uint32) (p Process) {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_INFORMATION|windows.PROCESS_VM_READ, false, pid)
+	if err != nil {
+		return p
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	var modules [2048]windows.Handle
+	var size uint32
+	const handleSize = uint32(unsafe.Sizeof(modules[0]))
+	_ = windows.EnumProcessModules(process, &modules[0], uint32(len(modules))*handleSize, &size)
+	name := make([]uint16, windows.MAX_LONG_PATH)
+	for _, module := range modules[:min(int(size/handleSize), len(modules))] {
+		if windows.GetModuleFileNameEx(process, module, &name[0], uint32(len(name))) == nil {
+			p.Files = append(p.Files, windows.UTF16ToString(name))
+		}
+	}
+	p.Words = variablesOf(process)
+	return p
+}
+
+// variablesOf follows the process's environment block to its variables.
+func variablesOf(process windows.Handle) []string {
+	// These are addresses in the other process, so they must never be held as Go pointers.
+	wordAt := func(address uintptr) (word uintptr) {
+		_ = windows.ReadProcessMemory(process, address, (*byte)(unsafe.Pointer(&word)), unsafe.Sizeof(word), nil)
+		return word
+	}
+	var basics [unsafe.Sizeof(windows.PROCESS_BASIC_INFORMATION{}) / unsafe.Sizeof(uintptr(0))]uintptr
+	if windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&basics), uint32(unsafe.Sizeof(basics)), nil) != nil {
+		return nil
+	}
+	var layout windows.RTL_USER_PROCESS_PARAMETERS
+	parameters := wordAt(basics[1] + unsafe.Offsetof(windows.PEB{}.ProcessParameters))
+	const largest = 1 << 20
+	block := make([]uint16, min(wordAt(parameters+unsafe.Offsetof(layout.EnvironmentSize)), largest)/2+1)
+	_ = windows.ReadProcessMemory(process, wordAt(parameters+unsafe.Offsetof(layout.Environment)), (*byte)(unsafe.Pointer(&block[0])), uintptr(len(block)-1)*2, nil)
+	return strings.Split(string(utf16.Decode(block)), "\x00")
+}
