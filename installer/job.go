@@ -11,6 +11,7 @@ import (
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/prefix/wheel"
 	"github.com/clresolve/clresolve/internal/source/download"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -156,8 +157,8 @@ func (j *job) installedNames(names []string) ([]string, error) {
 		i := slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) })
 		if i < 0 {
 			err := manifest.Errorf(manifest.CodeNotFound, "%s is not installed in %s", name, j.Dir())
-			if near := manifest.Nearest(name, known); len(near) > 0 {
-				return nil, err.WithFix("check the name: " + manifest.JoinWords(near, "or") + " is installed")
+			if near := wordlist.Nearest(name, known); len(near) > 0 {
+				return nil, err.WithFix("check the name: " + wordlist.Join(near, "or") + " is installed")
 			}
 			return nil, err.WithFix("give a name that `clresolve list` shows, with no version")
 		}

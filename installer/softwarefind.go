@@ -12,6 +12,7 @@ import (
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
@@ -211,7 +212,7 @@ func (j *job) suggestSoftware(err error, index *manifest.Index) {
 	failure, refused := errors.AsType[*resolver.Failure](err)
 	for i := 0; refused && i < len(failure.Findings); i++ {
 		f := &failure.Findings[i]
-		if f.Code != manifest.CodeNotFound || len(index.Releases(f.Plugin)) > 0 || manifest.Nearest(f.Plugin, index.Names()) != nil {
+		if f.Code != manifest.CodeNotFound || len(index.Releases(f.Plugin)) > 0 || wordlist.Nearest(f.Plugin, index.Names()) != nil {
 			continue
 		}
 		names, places := profiles.Names(), j.places()
@@ -223,8 +224,8 @@ func (j *job) suggestSoftware(err error, index *manifest.Index) {
 		at := len(f.Fixes)
 		if slices.ContainsFunc(places, func(e *app.Environment) bool { return e.Has(f.Plugin) }) {
 			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []string{"clresolve check"}, 0
-		} else if near := manifest.Nearest(manifest.FoldName(f.Plugin), names); near != nil {
-			fix.Summary, fix.Commands, at = "did you mean "+manifest.JoinWords(near, "or")+"?", nil, 0
+		} else if near := wordlist.Nearest(manifest.FoldName(f.Plugin), names); near != nil {
+			fix.Summary, fix.Commands, at = "did you mean "+wordlist.Join(near, "or")+"?", nil, 0
 		}
 		f.Fixes, failure.Fixes = slices.Insert(slices.Clone(f.Fixes), at, fix), slices.Insert(failure.Fixes, min(at, len(failure.Fixes)), fix)
 	}

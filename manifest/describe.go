@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 // String describes the needs, as in "a GPU with OpenCL 1.2 or later and double precision".
@@ -17,14 +17,14 @@ func (n *Needs) String() string {
 	with := n.phrases()
 	device := "a device"
 	if nouns := typeNouns(n.Device); len(nouns) > 0 {
-		device = JoinWords(nouns, "or")
+		device = wordlist.Join(nouns, "or")
 	} else if len(with) == 0 {
 		return "a working OpenCL device"
 	}
 	if len(with) == 0 {
 		return device + " with working OpenCL"
 	}
-	return device + " with " + JoinWords(with, "and")
+	return device + " with " + wordlist.Join(with, "and")
 }
 
 // phrases returns the needs as they follow "a device with".
@@ -42,7 +42,7 @@ func alternativeWords(n *Needs) []string {
 	for _, block := range n.Any {
 		phrases := block.phrases()
 		if len(block.Device) > 0 {
-			phrases = slices.Insert(phrases, 0, "the type of "+JoinWords(typeNouns(block.Device), "or"))
+			phrases = slices.Insert(phrases, 0, "the type of "+wordlist.Join(typeNouns(block.Device), "or"))
 		}
 		if len(block.Deny) > 0 {
 			phrases = append(phrases, "a driver that is not ruled out")
@@ -55,7 +55,7 @@ func alternativeWords(n *Needs) []string {
 	if len(alternatives) < 2 {
 		return alternatives
 	}
-	return []string{"either " + JoinWords(alternatives, "or")}
+	return []string{"either " + wordlist.Join(alternatives, "or")}
 }
 
 // Noun returns the type with its article, such as "a GPU".
@@ -83,15 +83,6 @@ func (r Range) Words() string {
 		return floor + " or later"
 	}
 	return r.String()
-}
-
-// JoinWords lists items in a sentence: "a, b and c".
-func JoinWords(items []string, conjunction string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	last := len(items) - 1
-	return fmt.Sprintf("%s %s %s", strings.Join(items[:last], ", "), conjunction, items[last])
 }
 
 // quote quotes a user's text for a message, and cuts it short if it is long.

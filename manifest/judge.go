@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 // Offer is what one device offers, in the terms of [Needs]. A zero value means that the fact is unknown.
@@ -70,7 +72,7 @@ func judgeType(n *Needs, o *Offer, fit *Fit) {
 			fit.unknown("device", "is of an unknown type")
 		}
 	case !slices.ContainsFunc(o.Types, func(t DeviceType) bool { return slices.Contains(wanted, t) }):
-		fit.unmet("device", fmt.Sprintf("is %s, not %s", o.Types[0].Noun(), JoinWords(typeNouns(wanted), "or")))
+		fit.unmet("device", fmt.Sprintf("is %s, not %s", o.Types[0].Noun(), wordlist.Join(typeNouns(wanted), "or")))
 	}
 }
 
@@ -129,10 +131,10 @@ func (o *Offer) judgeNames(fit *Fit, need Need, names []string, has func(string)
 		}
 	}
 	if len(lacking) > 0 {
-		text, _ := describe(JoinWords(lacking, "and"))
+		text, _ := describe(wordlist.Join(lacking, "and"))
 		fit.unmet(need, text)
 	} else if len(unreported) > 0 {
-		_, text := describe(JoinWords(unreported, "and"))
+		_, text := describe(wordlist.Join(unreported, "and"))
 		fit.unknown(need, text)
 	}
 }
@@ -158,9 +160,9 @@ func judgeAny(n *Needs, o *Offer, fit *Fit) {
 	case switched:
 		fit.Switched = true
 	case unknown != nil:
-		fit.unknown("any", JoinWords(slices.Compact(unknown), "and"))
+		fit.unknown("any", wordlist.Join(slices.Compact(unknown), "and"))
 	case unmet != nil:
-		fit.unmet("any", JoinWords(slices.Compact(unmet), "and"))
+		fit.unmet("any", wordlist.Join(slices.Compact(unmet), "and"))
 	}
 }
 

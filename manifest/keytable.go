@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 // block is the table of keys for one kind of mapping. The reader, the advice on unknown keys and the JSON Schema all
@@ -108,7 +110,7 @@ func (d *decoder) eachKey(n *node, b *block, visit func(row int, child *node)) {
 // require reports a key that a mapping lacks, unless it is there but misspelt, which is reported as an unknown key.
 func (d *decoder) require(n *node, b *block, key string) {
 	isMisspelling := func(child *node) bool {
-		return !b.has(child.key) && !isExtensionKey(child.key) && slices.Contains(Nearest(child.key, b.keyNames()), key)
+		return !b.has(child.key) && !isExtensionKey(child.key) && slices.Contains(wordlist.Nearest(child.key, b.keyNames()), key)
 	}
 	switch {
 	case n.has(key) || slices.ContainsFunc(n.children, isMisspelling):

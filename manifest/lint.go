@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 // Lint returns warnings and notes about a valid manifest that probably does not say what its author meant.
@@ -130,7 +131,7 @@ func (l *linter) apiRange(r Range, path []string) {
 		for _, v := range apiVersions {
 			known = append(known, v.String())
 		}
-		l.warnf(path, "%q admits no OpenCL version; they are %s", r, JoinWords(known, "and"))
+		l.warnf(path, "%q admits no OpenCL version; they are %s", r, wordlist.Join(known, "and"))
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 // Parse reads a manifest in YAML or JSON. The origin is the path or URL that it came from: findings name it,
@@ -53,7 +55,7 @@ func Read(fileOrFolder string) (*Manifest, error) {
 	file := fileOrFolder
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		if file = defaultFile(fileOrFolder); file == "" {
-			return nil, Errorf(CodeUsage, "the folder %s holds no %s", fileOrFolder, JoinWords(defaultFileNames, "or"))
+			return nil, Errorf(CodeUsage, "the folder %s holds no %s", fileOrFolder, wordlist.Join(defaultFileNames, "or"))
 		}
 	}
 	data, err := readUpTo(file, MaxSize)

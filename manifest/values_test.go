@@ -82,15 +82,6 @@ func TestSizes(t *testing.T) {
 	wantEqual(t, manifest.Size(2<<30-1).String(), "1.99 GiB")
 }
 
-func TestNearest(t *testing.T) {
-	known := []string{"arch", "clcore", "denoise2d", "denoise3d", "os"}
-	for word, want := range map[string][]string{
-		"clcoer": {"clcore"}, "DENOISE3D": {"denoise3d"}, "denoise": {"denoise2d", "denoise3d"}, "architecture": {"arch"}, "zebra": nil,
-	} {
-		wantEqual(t, manifest.Nearest(word, known), want)
-	}
-}
-
 func TestNeedsOf(t *testing.T) {
 	for _, c := range []struct {
 		top, own, want string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
@@ -54,7 +55,7 @@ func lastResortFixes(facts []solver.Fact) []manifest.Fix {
 	}
 	slices.Sort(names)
 	if names = slices.Compact(names); len(names) > 1 {
-		return []manifest.Fix{advice("leave out " + manifest.JoinWords(names, "or") + ", or give it a prefix of its own")}
+		return []manifest.Fix{advice("leave out " + wordlist.Join(names, "or") + ", or give it a prefix of its own")}
 	}
 	if slices.ContainsFunc(facts, func(fact solver.Fact) bool { return fact.Kind == solver.Requires || fact.Kind == solver.Conflicts }) {
 		return []manifest.Fix{advice("ask the authors of " + names[0] + " for a release whose requirements can be met")}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
@@ -58,7 +59,7 @@ func (j *judge) fit(needs *manifest.Needs) *fit {
 		f.text = kernelsText(f.kernelFailures)
 	}
 	if f.grade == refused && f.distance > 0 && f.denied != nil {
-		f.text += ", and rules out " + manifest.JoinWords(f.denied, "and")
+		f.text += ", and rules out " + wordlist.Join(f.denied, "and")
 	}
 	if j.pinned() && f.grade == refused && f.distance > 0 {
 		f.text += ", and the chosen device " + j.choice + " does not qualify"

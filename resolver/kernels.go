@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/buildlog"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -76,7 +77,7 @@ func kernelsText(failures []kernelFailure) string {
 		}
 		parts = append(parts, part)
 	}
-	return fmt.Sprintf("has a kernel, %s, that %s", failures[0].kernel.Name(), manifest.JoinWords(parts, "and"))
+	return fmt.Sprintf("has a kernel, %s, that %s", failures[0].kernel.Name(), wordlist.Join(parts, "and"))
 }
 
 func (f kernelFailure) finding(m *manifest.Manifest, severity manifest.Severity) manifest.Finding {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
 
@@ -145,7 +145,7 @@ func (a *attempt) outcome(root *solver.Rule) string {
 	if wanted = slices.Compact(wanted); len(wanted) == 1 {
 		return "So " + wanted[0] + " cannot be installed" + here + "."
 	}
-	return "So " + manifest.JoinWords(wanted, "and") + " cannot be installed together" + here + "."
+	return "So " + wordlist.Join(wanted, "and") + " cannot be installed together" + here + "."
 }
 
 // describeEdge names what an edge points at: by its range as written or, for several ranges, by their versions.
@@ -203,7 +203,7 @@ func (a *attempt) conditionClause(choices []solver.Edge) string {
 	for i, choice := range choices {
 		phrases[i] = a.catalog.pkg(choice.Package).phrase(choice.Versions)
 	}
-	return " if " + manifest.JoinWords(phrases, "and") + " is chosen"
+	return " if " + wordlist.Join(phrases, "and") + " is chosen"
 }
 
 // requirementEnding finishes the sentence for a want or a requirement. If no release satisfies it, the ending lists the
@@ -216,8 +216,8 @@ func (a *attempt) requirementEnding(fact solver.Fact) string {
 	case len(p.releases) == 0:
 		// Do not suggest the requiring plugin's own name.
 		others := slices.DeleteFunc(slices.Clone(a.catalog.Index.Names()), func(name string) bool { return name == fact.Package })
-		if near := manifest.Nearest(p.name, others); len(near) > 0 {
-			return ", but no index has a plugin of that name. Did you mean " + manifest.JoinWords(near, "or") + "?"
+		if near := wordlist.Nearest(p.name, others); len(near) > 0 {
+			return ", but no index has a plugin of that name. Did you mean " + wordlist.Join(near, "or") + "?"
 		}
 		return ", but no index has a plugin of that name."
 	case p.given:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
@@ -42,7 +43,7 @@ func (p *pkg) words(set solver.Set) string {
 	if len(parts) > most {
 		return strings.Join(parts[:2], ", ") + ", " + strconv.Itoa(len(parts)-3) + " more runs of versions or " + parts[len(parts)-1]
 	}
-	return manifest.JoinWords(parts, "or")
+	return wordlist.Join(parts, "or")
 }
 
 // describeAround lists all the releases for a sentence, split at each version that the unmatched ranges mention.
@@ -60,7 +61,7 @@ func (p *pkg) describeAround(ranges string) string {
 	for i, group := range groups {
 		parts[i] = p.words(group)
 	}
-	return manifest.JoinWords(parts, "and")
+	return wordlist.Join(parts, "and")
 }
 
 // notation returns a set as a range.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -57,7 +58,7 @@ func guessIdentity(fileNames []string, folder, name, version string) (identity, 
 			id.version = semVer(version) // Python's spelling, such as 1.0.0rc1.
 		}
 	case len(versions) > 1:
-		return id, manifest.Errorf(manifest.CodeUsage, "The file names hold several versions, %s, and a manifest describes one.", manifest.JoinWords(versions, "and")).
+		return id, manifest.Errorf(manifest.CodeUsage, "The file names hold several versions, %s, and a manifest describes one.", wordlist.Join(versions, "and")).
 			WithFix("name the files of one version, or give it with --version")
 	case len(versions) == 1:
 		id.version = versions[0]

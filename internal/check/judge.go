@@ -11,6 +11,7 @@ import (
 	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -271,7 +272,7 @@ func (j *judge) cannotOpenLoader() bool {
 		names := j.Chain()[len(j.Chain())-1].Profile.Software.Loader.Opens
 		j.verdict.Loader = ""
 		j.withoutOpenCL(manifest.CodeLoaderMissing, linkFixes(j.Loader.Path, names[0]),
-			"it looks for the loader only as %s, and here that is named %s", manifest.JoinWords(names, "or"), filepath.Base(j.Loader.Path))
+			"it looks for the loader only as %s, and here that is named %s", wordlist.Join(names, "or"), filepath.Base(j.Loader.Path))
 	}
 	return j.Loader.Unopenable
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -85,7 +86,7 @@ func settingWords(settings []selection.Setting) string {
 	for i, setting := range settings {
 		words[i] = setting.String()
 	}
-	return manifest.JoinWords(words, "and")
+	return wordlist.Join(words, "and")
 }
 
 // listingLines numbers the devices as selectors do.

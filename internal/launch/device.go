@@ -6,6 +6,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/check/kernels"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -45,7 +46,7 @@ func (e *Environment) choose(ctx context.Context, request Request, plain selecti
 		id = bestForAnyProgram(m, plain)
 	case request.Plugin == "":
 		e.warn(manifest.CodeChoiceUnenforced, "name the plugin that this launch is for with --plugin",
-			"No one device suits %s, so none is selected.", manifest.JoinWords(users, "and"))
+			"No one device suits %s, so none is selected.", wordlist.Join(users, "and"))
 	}
 	e.Device = m.Device(id)
 	return nil

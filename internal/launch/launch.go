@@ -14,6 +14,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
@@ -238,13 +239,13 @@ func (e *Environment) selectDevice(request Request, plain selection.Listing, vie
 			others = append(others, d.ID)
 		}
 	}
-	who := manifest.JoinWords(straying(request.present(), variables, shown, e.Device), "and")
+	who := wordlist.Join(straying(request.present(), variables, shown, e.Device), "and")
 	if who == "" && request.Only && others != nil {
 		who = "a program that reads no selector"
 	}
 	if who != "" {
 		e.warn(manifest.CodeChoiceUnenforced, "", "There is no way here to hide %s, so %s may not take %s.",
-			manifest.JoinWords(others, "and"), who, e.Device.ID)
+			wordlist.Join(others, "and"), who, e.Device.ID)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
@@ -67,15 +68,15 @@ func fileOrProfile(name string) (*platforms.Machine, error) {
 	case filepath.Base(name) != name || filepath.Ext(name) != "":
 		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file %s", name)
 	}
-	near := manifest.Nearest(name, profileNames())
+	near := wordlist.Nearest(name, profileNames())
 	if len(near) == 0 {
 		near = slices.DeleteFunc(profileNames(), func(known string) bool { return !strings.Contains(known, strings.ToLower(name)) })
 	}
 	if len(near) > 0 {
-		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or profile %q; did you mean %s?", name, manifest.JoinWords(near, "or"))
+		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or profile %q; did you mean %s?", name, wordlist.Join(near, "or"))
 	}
 	return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or profile %q", name).
-		WithFix("give a file, or one of the profiles " + manifest.JoinWords(profileNames(), "or"))
+		WithFix("give a file, or one of the profiles " + wordlist.Join(profileNames(), "or"))
 }
 
 func readFile(path string) (*platforms.Machine, error) {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -110,8 +111,8 @@ var placeholders = map[string]func(*facts.View, *problem.Problem) string{
 	"fault":          func(_ *facts.View, p *problem.Problem) string { return p.Fault.Problem },
 	"shortfalls":     listShortfalls,
 	"name":           func(_ *facts.View, p *problem.Problem) string { return p.Name },
-	"names":          func(_ *facts.View, p *problem.Problem) string { return manifest.JoinWords(p.Names, "and") },
-	"any name":       func(_ *facts.View, p *problem.Problem) string { return manifest.JoinWords(p.Names, "or") },
+	"names":          func(_ *facts.View, p *problem.Problem) string { return wordlist.Join(p.Names, "and") },
+	"any name":       func(_ *facts.View, p *problem.Problem) string { return wordlist.Join(p.Names, "or") },
 	"have":           func(_ *facts.View, p *problem.Problem) string { return p.Have },
 	"want":           func(_ *facts.View, p *problem.Problem) string { return p.Want },
 }
@@ -132,7 +133,7 @@ func driverNames(v *facts.View, p *problem.Problem) string {
 	for _, driver := range p.Drivers {
 		names = append(names, v.DriverName(driver))
 	}
-	return manifest.JoinWords(names, "and")
+	return wordlist.Join(names, "and")
 }
 
 func entryName(_ *facts.View, p *problem.Problem) string {
@@ -158,7 +159,7 @@ func listShortfalls(_ *facts.View, p *problem.Problem) string {
 	for _, s := range p.Shortfalls {
 		texts = append(texts, s.Text)
 	}
-	return manifest.JoinWords(texts, "and")
+	return wordlist.Join(texts, "and")
 }
 
 // describeOutcome continues a subject: "crashes in clGetDeviceIDs (SIGSEGV)".

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
@@ -79,7 +80,7 @@ func (f *flags) check(cmd *cobra.Command) error {
 	case f.print != "" && f.json:
 		return usagef("--json and --print both want standard output").WithFix("use --report FILE for the JSON object")
 	case !slices.Contains(progressModes, f.progress):
-		return usagef("--progress takes %s, not %q", manifest.JoinWords(progressModes, "or"), f.progress)
+		return usagef("--progress takes %s, not %q", wordlist.Join(progressModes, "or"), f.progress)
 	case f.options.Probe.Timeout <= 0 || f.options.LockWait <= 0:
 		return usagef("--timeout and --wait take a positive duration, such as 30s")
 	case len(f.machines) > 0 && cmd.Flags().Lookup("machine").Hidden:

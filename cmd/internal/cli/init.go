@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/internal/author"
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -177,7 +178,7 @@ func (in *invocation) updateManifest(ctx context.Context, client *download.Clien
 		return err
 	}
 	in.wrote(path)
-	in.out.Marked(text.Good, "Updated %s in %s.", manifest.JoinWords(changed, "and"), path)
+	in.out.Marked(text.Good, "Updated %s in %s.", wordlist.Join(changed, "and"), path)
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/launch"
-	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 const pluginUsage = "select the device of the plugin with this `NAME`, where no one device suits them all"
@@ -78,7 +78,7 @@ func (in *invocation) envCommand() *cobra.Command {
 			shell = "sh"
 		}
 		if !slices.Contains(text.Shells, shell) {
-			return usagef("--shell takes %s, not %q", manifest.JoinWords(text.Shells, "or"), shell)
+			return usagef("--shell takes %s, not %q", wordlist.Join(text.Shells, "or"), shell)
 		}
 		prefix, options, err := in.openToRead()
 		if err != nil {

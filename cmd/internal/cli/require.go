@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -29,11 +30,11 @@ func (in *invocation) requireMachines(patterns []string) error {
 			return !matches && pattern != row.Machine && pattern != "*"
 		})
 		if len(rows) == 0 {
-			near := manifest.Nearest(pattern, names)
+			near := wordlist.Nearest(pattern, names)
 			if len(near) == 0 {
 				near = names
 			}
-			return usagef("--require: no machine in the table is named %s", pattern).WithFix("name " + manifest.JoinWords(near, "or"))
+			return usagef("--require: no machine in the table is named %s", pattern).WithFix("name " + wordlist.Join(near, "or"))
 		}
 		for _, row := range rows {
 			for _, plugin := range row.Plugins {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/docs"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -51,7 +52,7 @@ func Lookup(typed string) (Entry, error) {
 	}
 	err := manifest.Errorf(manifest.CodeUsage, "no finding has the code %q", typed)
 	if near != nil {
-		err.Findings[0].Evidence = []string{"Codes like it are " + manifest.JoinWords(near, "and") + "."}
+		err.Findings[0].Evidence = []string{"Codes like it are " + wordlist.Join(near, "and") + "."}
 	}
 	return Entry{}, err.WithFix("list the codes", "clresolve explain")
 }

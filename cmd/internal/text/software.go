@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -78,9 +79,9 @@ func devicesInWords(s resolver.Software, m *platforms.Machine) string {
 // joinCandidates lists devices that are all used, or of which one is.
 func joinCandidates(s resolver.Software, names []string) string {
 	if s.Device != "" {
-		return manifest.JoinWords(names, "and")
+		return wordlist.Join(names, "and")
 	}
-	return manifest.JoinWords(names, "or")
+	return wordlist.Join(names, "or")
 }
 
 func lookedAt(s resolver.Software, m *platforms.Machine) string {

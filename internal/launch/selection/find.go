@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -38,7 +39,7 @@ func Find(m *platforms.Machine, word string) (*platforms.Device, error) {
 	for _, d := range choices {
 		ids, evidence = append(ids, d.ID), append(evidence, d.ID+" is "+d.Name)
 	}
-	err := manifest.Errorf(manifest.CodeUsage, problem+": choose %s", word, manifest.JoinWords(slices.Concat(ids, others), "or"))
+	err := manifest.Errorf(manifest.CodeUsage, problem+": choose %s", word, wordlist.Join(slices.Concat(ids, others), "or"))
 	err.Findings[0].Evidence = evidence
 	return nil, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -123,7 +124,7 @@ func changesSince(previous, index *manifest.Index, mayReplace bool) (findings []
 		}
 		if parts := changedParts(before, after); parts != nil {
 			f := add("give the change a new version: those who have this one, or a lock of it, will not get it",
-				"has changed since it was published, in %s", manifest.JoinWords(parts, "and"))
+				"has changed since it was published, in %s", wordlist.Join(parts, "and"))
 			if !mayReplace && replacesFiles(before, after) {
 				f.Severity, f.Summary = manifest.SeverityError, "Nothing was written. "+f.Summary
 				f.Fixes = append(f.Fixes, manifest.Fix{Summary: "if nobody has that version yet, add --replace", Confidence: manifest.Documented})

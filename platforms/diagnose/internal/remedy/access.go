@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -25,7 +26,7 @@ func (r OpenNodes) advise(v *facts.View) *Advice {
 			groups = append(groups, n.Group)
 		}
 	}
-	group, usermod := manifest.JoinWords(groups, "and"), "usermod -a -G "+v.Quote(strings.Join(groups, ","))+" "
+	group, usermod := wordlist.Join(groups, "and"), "usermod -a -G "+v.Quote(strings.Join(groups, ","))+" "
 	// The account is named, as the command may be typed into another's shell.
 	account := `"$USER"`
 	if v.System.User != "" && v.System.User != "root" {
@@ -39,7 +40,7 @@ func (r OpenNodes) advise(v *facts.View) *Advice {
 	case v.System.Sandbox != "":
 		return openSandbox(v)
 	case len(groups) == 0:
-		return documented(kind, "have an administrator open "+manifest.JoinWords(paths, "and")+
+		return documented(kind, "have an administrator open "+wordlist.Join(paths, "and")+
 			" to a group that you are in, usually render, with a udev rule").asRoot()
 	case r.Service != nil:
 		a := documented(kind, "add "+r.Service.Account+" to the group "+group+", then restart the service", usermod+v.Quote(r.Service.Account))
