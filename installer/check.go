@@ -86,7 +86,7 @@ func (j *job) checkInstalled(ctx context.Context) error {
 	again := &installation{job: j}
 	if !slices.ContainsFunc(plan.Findings, advised) && again.plan(ctx) == nil && again.changesBuilds() {
 		stale := withFix(finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, "",
-			"The installed builds are no longer the best for this machine."), "choose the builds again", "clresolve install")
+			"The installed builds are no longer the best for this machine."), "choose the builds again", manifest.Own("install"))
 		stale.Fixes[0].Kind = manifest.FixReinstall
 		if slices.ContainsFunc(j.result.Plan.Plugins, hasUnrunTests) {
 			stale.Summary = "Other builds may suit this machine better, if their kernels pass their tests."

@@ -50,7 +50,7 @@ func (j *job) failDamaged(plan *resolver.Plan) {
 	}
 	if file := j.store.DamagedHookFile(j.live); file != "" {
 		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
-			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it", "clresolve install"))
+			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it", manifest.Own("install")))
 	}
 }
 
@@ -77,7 +77,7 @@ func (j *job) whyUnusable(e *store.Entry, failed map[string]bool) *manifest.Find
 	if damage[i].Kind == store.Unreadable {
 		advice = "have the prefix's owner restore its permissions"
 	}
-	cause := withFix(finding(manifest.SeverityError, manifest.CodeFileModified, name, "%s cannot run: %s %s.", name, file, damage[i].Problem), advice, "clresolve install")
+	cause := withFix(finding(manifest.SeverityError, manifest.CodeFileModified, name, "%s cannot run: %s %s.", name, file, damage[i].Problem), advice, manifest.Own("install"))
 	cause.File = file
 	return &cause
 }
@@ -87,7 +87,7 @@ func (j *job) damagedPointerFinding(severity manifest.Severity) manifest.Finding
 	f := finding(severity, manifest.CodeFileModified, "",
 		"%s is missing or damaged, so the newest set of plugins, generation %d, is taken for the live one.", j.store.PointerFile(), j.live.Number)
 	f.File = j.store.PointerFile()
-	return withFix(f, "write it again", "clresolve verify --repair")
+	return withFix(f, "write it again", manifest.Own("verify", "--repair"))
 }
 
 func (j *job) warnOfDamagedRecords() {
@@ -96,6 +96,6 @@ func (j *job) warnOfDamagedRecords() {
 	}
 	if j.choiceDamaged {
 		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
-			"The stored choice of device in %s is damaged, so the choice is automatic.", j.Dir()), "choose again", "clresolve use auto"))
+			"The stored choice of device in %s is damaged, so the choice is automatic.", j.Dir()), "choose again", manifest.Own("use", "auto")))
 	}
 }

@@ -19,7 +19,7 @@ func finding(severity manifest.Severity, code manifest.Code, plugin, format stri
 	return manifest.Finding{Code: code, Severity: severity, Plugin: plugin, Summary: fmt.Sprintf(format, args...)}
 }
 
-func withFix(f manifest.Finding, summary string, commands ...string) manifest.Finding {
+func withFix(f manifest.Finding, summary string, commands ...manifest.Command) manifest.Finding {
 	f.Fixes = append(f.Fixes, manifest.Fix{Summary: summary, Commands: commands, Confidence: manifest.Documented})
 	return f
 }
@@ -37,7 +37,7 @@ func (j *job) warnIfYanked(published *manifest.Index, m *manifest.Manifest) {
 			if len(j.settings.Indexes) == 0 { // Then it came from a lock, and upgrade has nowhere to look.
 				j.addFinding(withFix(yanked, "write the lock again with `clresolve resolve -o`, or ask its author to, and install that"))
 			} else {
-				j.addFinding(withFix(yanked, "drop any pin on this version, and move to another", "clresolve upgrade "+m.Name))
+				j.addFinding(withFix(yanked, "drop any pin on this version, and move to another", manifest.Own("upgrade", m.Name)))
 			}
 		}
 	}

@@ -82,7 +82,7 @@ func (f *Fixed) repair(ctx context.Context, asked probe.Options, mode FixMode, m
 
 func appNotNamedError(app, flag string) error {
 	return manifest.Errorf(manifest.CodeUsage, "the environment %s is changed only if it is named", app).
-		WithFix("name it", "clresolve fix --app "+shell.Quote(runtime.GOOS, app)+" "+flag)
+		WithFix("name it", manifest.Own("fix", "--app "+shell.Quote(runtime.GOOS, app)+" "+flag))
 }
 
 var fixedByRegistering = []manifest.Code{

@@ -44,7 +44,7 @@ func (j *job) collectGenerations(ctx context.Context) error {
 	if swept.Unseen > 0 {
 		f := finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "",
 			"some old packages stay, as they may be in use by programs that cannot be seen from here: other users', or those on another computer")
-		j.addFinding(withFix(f, "once no program from before the last change is running, delete them", "clresolve gc --force"))
+		j.addFinding(withFix(f, "once no program from before the last change is running, delete them", manifest.Own("gc", "--force")))
 	}
 	for _, dir := range swept.Busy {
 		f := finding(manifest.SeverityNote, manifest.CodePrefixUnavailable, "", "some files in %s are in use or protected, and will go later", dir)

@@ -180,7 +180,7 @@ func TestBuildsFollowTheMachineAndTheChoice(t *testing.T) {
 	advisesInstall := func() bool {
 		result := w.must("check")
 		return slices.ContainsFunc(append(result.Findings, result.Plan.Findings...), func(f manifest.Finding) bool {
-			return len(f.Fixes) > 0 && slices.Contains(f.Fixes[0].Commands, "clresolve install")
+			return len(f.Fixes) > 0 && slices.Contains(f.Fixes[0].Commands, manifest.Own("install"))
 		})
 	}
 	if pkg := w.pkg("alpha"); pkg.Status != resolver.Degraded || advisesInstall() {

@@ -96,7 +96,7 @@ func (in *installation) checkNamedEnvironment(name string) error {
 		dir = shell.Quote(runtime.GOOS, active)
 	}
 	return manifest.Errorf(manifest.CodeUsage, "%s goes into a conda environment or a venv, and none was named", name).
-		WithFix("name one", "clresolve install "+name+" --app "+dir)
+		WithFix("name one", manifest.Own("install", name+" --app "+dir))
 }
 
 // prepareSoftware chooses the command for some software, and returns the driver package that it needs, if any.
@@ -172,7 +172,7 @@ func (in *installation) runManager(ctx context.Context, w *wantedSoftware) error
 		code = manifest.CodePrefixUnavailable
 	}
 	return manifest.Errorf(code, "%s was not installed: %w", w.profile.Name, err).
-		WithFix("run it yourself for the whole message; clresolve does not roll back what "+tool+" has done", w.command.String())
+		WithFix("run it yourself for the whole message; clresolve does not roll back what "+tool+" has done", manifest.Command{Text: w.command.String()})
 }
 
 // finishSoftware repairs the environment for the software that is now in it, and proves that.
@@ -186,7 +186,7 @@ func (in *installation) finishSoftware(ctx context.Context, wanted []*wantedSoft
 		c := env.Find(w.profile)
 		if !c.Installed {
 			return manifest.Errorf(manifest.CodePackageManager, "%s is not in %s, though its package manager reported success", w.profile.Name, env.Dir).
-				WithFix("see whether that tool's settings send packages elsewhere", w.command.String())
+				WithFix("see whether that tool's settings send packages elsewhere", manifest.Command{Text: w.command.String()})
 		}
 		if err := in.repairFor(ctx, c); err != nil {
 			return err

@@ -52,7 +52,7 @@ func (j *job) warnOfUnmetPythonRequirements(ctx context.Context) {
 				has = "but the application's environment has " + lack.Found
 			}
 			f := finding(manifest.SeverityWarning, manifest.CodeNeedUnmet, name, "%s needs the Python package %s, %s", name, lack.Requirement, has)
-			j.addFinding(withFix(f, "install it there", env.Command("pip", "install", lack.Requirement)))
+			j.addFinding(withFix(f, "install it there", manifest.Command{Text: env.Command("pip", "install", lack.Requirement)}))
 			plan.Plugins[i].Status, plan.Status = plan.Plugins[i].Status.Worse(resolver.Incomplete), plan.Status.Worse(resolver.Incomplete)
 		}
 	}

@@ -86,15 +86,15 @@ func (p *Prefix) explainNotFound(state *State, program string, cause error) erro
 			_, missing := os.Stat(file)
 			switch _, unfit := exec.LookPath(file); {
 			case errors.Is(missing, fs.ErrNotExist):
-				return refusal("that file is missing").WithFix("restore it", "clresolve install")
+				return refusal("that file is missing").WithFix("restore it", manifest.Own("install"))
 			case unfit == nil:
 				return refusal("its manifest does not put that folder on PATH").WithFix(unlistedFolderAdvice(path.Dir(f.Path)))
 			case f.Executable:
-				return refusal("you may not run that file").WithFix("have the prefix's owner restore its permissions", "clresolve install")
+				return refusal("you may not run that file").WithFix("have the prefix's owner restore its permissions", manifest.Own("install"))
 			default:
 				return refusal("it was not packed as a program").WithFix("ask the author to mark it as executable")
 			}
 		}
 	}
-	return manifest.Errorf(manifest.CodeUsage, "cannot start %s: %w", program, cause).WithFix("see what is installed", "clresolve list")
+	return manifest.Errorf(manifest.CodeUsage, "cannot start %s: %w", program, cause).WithFix("see what is installed", manifest.Own("list"))
 }

@@ -62,7 +62,7 @@ func (j *job) warnOfMissingFolders() {
 		// Looking at "." inside it takes permission to enter.
 		if _, err := os.Stat(pkg.Path + "/."); pkg.Path != "" && err != nil {
 			j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, pkg.Manifest.Name,
-				"%s will not work, as its folder cannot be opened: %v.", pkg.Manifest.Name, errors.Unwrap(err)), "restore it", "clresolve install"))
+				"%s will not work, as its folder cannot be opened: %v.", pkg.Manifest.Name, errors.Unwrap(err)), "restore it", manifest.Own("install")))
 		}
 	}
 }

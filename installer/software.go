@@ -45,7 +45,7 @@ func (j *job) checkSoftware(ctx context.Context, s subjects) error {
 		plan.Status = plan.Status.Worse(resolver.Unknown)
 		plan.Findings = append(plan.Findings, withFix(finding(manifest.SeverityError, manifest.CodeNeedUnknown, "",
 			"%s shows no sign of OpenCL: it links no loader, names none, and needs no software that is known to.", file),
-			"if it starts another program, check that one; or ask about the machine", "clresolve check"))
+			"if it starts another program, check that one; or ask about the machine", manifest.Own("check")))
 	}
 	others := slices.DeleteFunc(slices.Clone(plan.Findings), isError)
 	plan.Findings = append(slices.DeleteFunc(plan.Findings, func(f manifest.Finding) bool { return !isError(f) }), others...)
@@ -171,7 +171,7 @@ func (j *job) startListing() func(context.Context) error {
 			j.result.NoUsers = true
 			j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, "",
 				"Nothing in %s was seen to use OpenCL, so this is the system's answer and not an application's.", m.App.Dir),
-				"name the program itself", "clresolve check NAME-OR-PATH"))
+				"name the program itself", manifest.Own("check", "NAME-OR-PATH")))
 		}
 		return nil
 	}

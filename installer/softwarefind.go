@@ -220,10 +220,10 @@ func (j *job) suggestSoftware(err error, index *manifest.Index) {
 			users, _ := place.Users() // Only their names are wanted.
 			names = append(names, mapped(users, func(c *app.Copy) string { return c.Profile.Name })...)
 		}
-		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []string{"clresolve profiles"}, Confidence: manifest.Documented}
+		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []manifest.Command{manifest.Own("profiles")}, Confidence: manifest.Documented}
 		at := len(f.Fixes)
 		if slices.ContainsFunc(places, func(e *app.Environment) bool { return e.Has(f.Plugin) }) {
-			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []string{"clresolve check"}, 0
+			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []manifest.Command{manifest.Own("check")}, 0
 		} else if near := wordlist.Nearest(manifest.FoldName(f.Plugin), names); near != nil {
 			fix.Summary, fix.Commands, at = "did you mean "+wordlist.Join(near, "or")+"?", nil, 0
 		}

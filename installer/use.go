@@ -54,7 +54,7 @@ func (j *job) findDevice(ctx context.Context, word string) (*platforms.Device, e
 	if err == nil && !device.Usable() {
 		f := finding(manifest.SeverityWarning, manifest.CodeSelftestFailed, "", "%s cannot run kernels at present", device.ID)
 		f.Device = device.ID
-		j.addFinding(withFix(f, "ask why", "clresolve check"))
+		j.addFinding(withFix(f, "ask why", manifest.Own("check")))
 	}
 	return device, err
 }

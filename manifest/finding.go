@@ -112,7 +112,7 @@ type Fix struct {
 	Kind FixKind `json:"kind"`
 	// Summary is an imperative sentence that starts in lower case, to follow "Fix: ".
 	Summary  string            `json:"summary"`
-	Commands []string          `json:"commands"`
+	Commands []Command         `json:"commands"`
 	Env      map[string]string `json:"env"`
 	// Root is whether the commands need an administrator.
 	Root       bool       `json:"root"`
@@ -132,7 +132,7 @@ func Errorf(code Code, format string, args ...any) *Error {
 }
 
 // WithFix adds a documented remedy to the first finding and returns e.
-func (e *Error) WithFix(summary string, commands ...string) *Error {
+func (e *Error) WithFix(summary string, commands ...Command) *Error {
 	first := &e.Findings[0]
 	first.Fixes = append(first.Fixes, Fix{Summary: summary, Commands: commands, Confidence: Documented})
 	return e

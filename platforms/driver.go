@@ -147,11 +147,26 @@ const (
 	FamilyOclgrind Family = "oclgrind"
 )
 
+// Origin says what brought a driver that is not the system's.
+type Origin string
+
+// The origins. Each ends the ids of its drivers' devices.
+const (
+	// OriginPrefix is a driver package of clresolve's.
+	OriginPrefix Origin = "prefix"
+	// OriginEnv is a package in a conda environment or a venv.
+	OriginEnv Origin = "env"
+	// OriginLocal is a CPU driver that was put anywhere else outside the system's folders, such as one built by hand.
+	OriginLocal Origin = "local"
+)
+
 // Driver is one vendor library that exists on the machine, registered or not.
 type Driver struct {
 	// Library is its real path, and the key by which entries, platforms and devices refer to it.
 	Library string `json:"library"`
 	Family  Family `json:"family,omitempty"`
+	// Origin is empty for a driver of the system's.
+	Origin Origin `json:"origin,omitempty"`
 	// Version is the release according to its file name or its package, such as 580.178.04.
 	Version string `json:"version,omitempty"`
 	// Outcome is what it does when asked for its devices, alone, with the application's libraries and without Env.

@@ -27,8 +27,8 @@ func FamilyOf(platform, library string) Family {
 // Identify fills in what follows from the gathered facts: each driver's family, and each device's family,
 // card and id. It keeps values that are already set, and drops variables that the driver table does not name.
 //
-// An id is the family and the PCI address, as in nvidia-01:00.0. A device with no address has its name in that place,
-// and duplicates are numbered from 2: pocl-cpu, pocl-cpu-2.
+// An id is the family and the PCI address, as in nvidia-01:00.0. A device with no address has its name in that place.
+// A driver that is not the system's adds its origin, as in pocl-cpu-env, and twins are numbered from 2: pocl-cpu-2.
 func (m *Machine) Identify() {
 	// Earlier releases recorded variables by the beginnings of their names, and so some that hold secrets.
 	maps.DeleteFunc(m.Env, func(name, _ string) bool { return !families.IsRecorded(name) })
@@ -42,7 +42,6 @@ func (m *Machine) Identify() {
 	for i := range m.Drivers {
 		m.Drivers[i].Family = cmp.Or(m.Drivers[i].Family, FamilyOf("", m.Drivers[i].Library))
 	}
-	order := make([]*Device, len(m.Devices))
 	taken := map[string]bool{}
 	for i := range m.Devices {
 		d := &m.Devices[i]
@@ -50,23 +49,54 @@ func (m *Machine) Identify() {
 		if d.Family == FamilyIntelCPU && d.Type() == manifest.GPU {
 			d.Family = FamilyIntel // Intel's older drivers had one platform for both.
 		}
-		order[i], taken[d.ID] = d, true
+		taken[d.ID] = true
 	}
 	m.matchCards()
-	// Loaders order platforms as they please, so ordinals follow the libraries' paths.
-	slices.SortStableFunc(order, func(a, b *Device) int { return cmp.Compare(a.Driver, b.Driver) })
-	for _, d := range order {
+	for _, d := range m.devicesByLibrary() {
 		if d.ID != "" {
 			continue
 		}
-		stem := cmp.Or(string(d.Family), "opencl") + "-" + d.idStem()
-		d.ID = stem
-		for ordinal := 2; taken[d.ID]; ordinal++ {
-			d.ID = fmt.Sprintf("%s-%d", stem, ordinal)
+		stem := d.baseID()
+		if driver := m.Driver(d.Driver); driver != nil && driver.Origin != "" {
+			stem += "-" + string(driver.Origin)
 		}
-		taken[d.ID] = true
+		d.ID = freeID(stem, taken)
 	}
 }
+
+// DeviceByVersion1ID returns the device that an id of version 1 names, or nil. Such ids had no origin in them, and
+// numbered the devices of all drivers together.
+func (m *Machine) DeviceByVersion1ID(id string) *Device {
+	taken := map[string]bool{}
+	for _, d := range m.devicesByLibrary() {
+		if freeID(d.baseID(), taken) == id {
+			return d
+		}
+	}
+	return nil
+}
+
+// devicesByLibrary returns the devices in an order that does not depend on the loader.
+func (m *Machine) devicesByLibrary() []*Device {
+	devices := make([]*Device, len(m.Devices))
+	for i := range m.Devices {
+		devices[i] = &m.Devices[i]
+	}
+	slices.SortStableFunc(devices, func(a, b *Device) int { return cmp.Compare(a.Driver, b.Driver) })
+	return devices
+}
+
+// freeID numbers an id if it is taken, and takes the result.
+func freeID(stem string, taken map[string]bool) string {
+	id := stem
+	for ordinal := 2; taken[id]; ordinal++ {
+		id = fmt.Sprintf("%s-%d", stem, ordinal)
+	}
+	taken[id] = true
+	return id
+}
+
+func (d *Device) baseID() string { return cmp.Or(string(d.Family), "opencl") + "-" + d.idStem() }
 
 func (d *Device) idStem() string {
 	// A newer driver may start to report the address that was only inferred before; the id must not change then.

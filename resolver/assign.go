@@ -74,7 +74,7 @@ func (p *planner) compareWithOtherBuilds(m *member, plugin *Plugin) {
 	// Do not suggest moving between two OpenCL builds that both work, as the installed one may have been chosen to
 	// share a device. Nor suggest a build with untested kernels, as those may be why it was rejected.
 	if len(fresh.pairs) > 0 && !fresh.pairs[0].untried() && (len(m.pairs) == 0 || fresh.usesDevice() != m.usesDevice()) {
-		p.addFinding(m, manifest.CodeFallbackChosen, manifest.SeverityWarning, []manifest.Fix{adviceOf(manifest.FixReinstall, "choose the builds again", "clresolve install")},
+		p.addFinding(m, manifest.CodeFallbackChosen, manifest.SeverityWarning, []manifest.Fix{adviceOf(manifest.FixReinstall, "choose the builds again", manifest.Own("install"))},
 			"%s has its build %q installed, but %q now suits better.", title(m.manifest), plugin.Artifact.ID, fresh.pairs[0].artifact.ID)
 	}
 }

@@ -181,10 +181,10 @@ func isEmptyNeeds(n *manifest.Needs) bool {
 	return keyOf(&bare) == keyOf(&manifest.Needs{})
 }
 
-func advice(summary string, commands ...string) manifest.Fix {
+func advice(summary string, commands ...manifest.Command) manifest.Fix {
 	return adviceOf(manifest.FixOther, summary, commands...)
 }
 
-func adviceOf(kind manifest.FixKind, summary string, commands ...string) manifest.Fix {
+func adviceOf(kind manifest.FixKind, summary string, commands ...manifest.Command) manifest.Fix {
 	return manifest.Fix{Kind: kind, Summary: summary, Commands: commands, Confidence: manifest.Documented}
 }

@@ -144,7 +144,7 @@ func (p *planner) describeDevice(m *member, plugin *Plugin) {
 	p.add(failing, report.Findings...)
 	if chosen.needsRun {
 		plugin.Status, plugin.Diagnosis = NeedsRun, &report
-		run := adviceOf(manifest.FixRun, "start the application through clresolve", "clresolve run -- COMMAND")
+		run := adviceOf(manifest.FixRun, "start the application through clresolve", manifest.Own("run", "-- COMMAND"))
 		if len(report.Fixes) == 0 {
 			report.Fixes = []manifest.Fix{run}
 		}
@@ -162,7 +162,7 @@ func (p *planner) describeDevice(m *member, plugin *Plugin) {
 			"%s uses %s rather than %s, so as to share one device with the other plugins.", name, chosen.device.ID, best.ID)
 	}
 	if p.judge.choice == ChoiceNone {
-		p.addFinding(m, manifest.CodeChoiceUnenforced, manifest.SeverityWarning, []manifest.Fix{adviceOf(manifest.FixChooseDevice, "let it use a device", "clresolve use auto")},
+		p.addFinding(m, manifest.CodeChoiceUnenforced, manifest.SeverityWarning, []manifest.Fix{adviceOf(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto"))},
 			"OpenCL is switched off, but %s cannot work without it.", name)
 	}
 }

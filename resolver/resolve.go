@@ -137,7 +137,7 @@ func (j *judge) missingDeviceFinding() *manifest.Finding {
 	gone := &manifest.Finding{
 		Code: manifest.CodeDeviceGone, Severity: manifest.SeverityError, Device: j.choice,
 		Summary: "The chosen device " + j.choice + " is no longer on this machine.",
-		Fixes:   []manifest.Fix{adviceOf(manifest.FixChooseDevice, "bring the device or its driver back, choose another, or let clresolve choose", "clresolve use auto")},
+		Fixes:   []manifest.Fix{adviceOf(manifest.FixChooseDevice, "bring the device or its driver back, choose another, or let clresolve choose", manifest.Own("use", "auto"))},
 	}
 	for _, d := range j.machine.Devices {
 		gone.Evidence = append(gone.Evidence, "Present: "+d.Name+" ("+d.ID+").")

@@ -44,7 +44,7 @@ func yankedText(m *manifest.Manifest) string { return "was yanked (" + m.Yanked 
 func (p *planner) warnIfYanked(m *member) {
 	if m.manifest.Yanked != "" && (p.judge == nil || !p.judge.installed) {
 		p.addFinding(m, manifest.CodeYanked, manifest.SeverityWarning,
-			[]manifest.Fix{advice("drop any pin on this version, and move to another", "clresolve upgrade "+m.manifest.Name)},
+			[]manifest.Fix{advice("drop any pin on this version, and move to another", manifest.Own("upgrade", m.manifest.Name))},
 			"%s %s.", title(m.manifest), yankedText(m.manifest))
 	}
 }

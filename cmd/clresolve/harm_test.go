@@ -90,7 +90,11 @@ func TestAdviceAndRepairsDoNoHarmInRealFolders(t *testing.T) {
 		steps := []string{"clresolve fix --quick --app env --yes"}
 		for _, finding := range answer.Findings {
 			if len(finding.Fixes) > 0 && slices.Contains([]manifest.FixKind{manifest.FixRemoveEntry, manifest.FixRegisterDriver}, finding.Fixes[0].Kind) {
-				steps = append(steps, strings.ReplaceAll(strings.Join(finding.Fixes[0].Commands, "; "), "sudo ", ""))
+				var step string
+				for _, command := range finding.Fixes[0].Commands {
+					step += strings.ReplaceAll(command.String(), "sudo ", "") + "\n"
+				}
+				steps = append(steps, step)
 			}
 		}
 		for _, step := range steps {

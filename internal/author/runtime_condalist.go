@@ -50,7 +50,7 @@ func parseCondaList(data []byte, origin string) ([]condaPackage, error) {
 		match := condaLine().FindStringSubmatch(line)
 		if match == nil {
 			err := manifest.Errorf(manifest.CodeUsage, "This line is not the URL of a conda package, with or without a digest after #.").
-				WithFix(exportAdvice, "micromamba list -p ENV --explicit --sha256")
+				WithFix(exportAdvice, manifest.Command{Text: "micromamba list -p ENV --explicit --sha256"})
 			err.Findings[0].File, err.Findings[0].Line, err.Findings[0].Column = redact.URL(origin), i+1, 1
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func parseCondaList(data []byte, origin string) ([]condaPackage, error) {
 	}
 	if len(packages) == 0 {
 		return nil, manifest.Errorf(manifest.CodeUsage, "%s lists no conda packages.", redact.URL(origin)).
-			WithFix(exportAdvice, "micromamba list -p ENV --explicit --sha256")
+			WithFix(exportAdvice, manifest.Command{Text: "micromamba list -p ENV --explicit --sha256"})
 	}
 	return packages, nil
 }

@@ -88,7 +88,7 @@ func manifestsAt(path string) ([]string, error) {
 	}
 	files, err := manifest.FindManifests(location)
 	if err == nil && len(files) == 0 {
-		err = manifest.Errorf(manifest.CodeUsage, "There is no manifest in %s.", path).WithFix("write one", "clresolve init")
+		err = manifest.Errorf(manifest.CodeUsage, "There is no manifest in %s.", path).WithFix("write one", manifest.Own("init"))
 	}
 	// Files keep the folder's name as it was given, since CI annotates only relative paths.
 	for i, file := range files {

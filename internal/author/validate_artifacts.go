@@ -86,7 +86,7 @@ func (c *artifactCheck) mismatch(text string, key ...string) *manifest.Finding {
 }
 
 func (c *artifactCheck) stale(text string, key ...string) {
-	fix := manifest.Fix{Summary: "if the file is the right one, refresh the manifest", Commands: []string{"clresolve init --update"}, Confidence: manifest.Documented}
+	fix := manifest.Fix{Summary: "if the file is the right one, refresh the manifest", Commands: []manifest.Command{manifest.Own("init", "--update")}, Confidence: manifest.Documented}
 	if key[0] == "mirrors" {
 		fix.Summary, fix.Commands = "put the same file on the mirror", nil
 	}

@@ -197,7 +197,7 @@ func (j *judge) declaresNoOpenCL() bool {
 func (j *judge) hasUnknownBase() bool {
 	for _, name := range []string{j.rules.BasedOn, j.rules.Loader.Through} {
 		if name != "" && !slices.Contains(profiles.Names(), name) {
-			j.conclude(resolver.Unknown, manifest.CodeNeedUnknown, fixes(manifest.FixEditSettings, "name a built-in profile there", "clresolve profiles"),
+			j.conclude(resolver.Unknown, manifest.CodeNeedUnknown, fixes(manifest.FixEditSettings, "name a built-in profile there", manifest.Own("profiles")),
 				"its profile relies on %s, which is no built-in profile", name)
 			return true
 		}
@@ -234,7 +234,7 @@ func (j *judge) lacksItsBinding() bool {
 func (j *judge) switchedOffByChoice() bool {
 	isOff := j.Launch != nil && j.Choice == resolver.ChoiceNone
 	if isOff {
-		j.withoutOpenCL(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", "clresolve use auto"),
+		j.withoutOpenCL(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")),
 			"you have switched OpenCL off")
 	}
 	return isOff

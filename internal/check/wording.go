@@ -100,7 +100,7 @@ func listingLines(l selection.Listing) (lines []string) {
 }
 
 // fixes returns a list of one fix or, with no summary, of none.
-func fixes(kind manifest.FixKind, summary string, commands ...string) []manifest.Fix {
+func fixes(kind manifest.FixKind, summary string, commands ...manifest.Command) []manifest.Fix {
 	if summary == "" {
 		return nil
 	}
@@ -114,9 +114,9 @@ func (j *judge) runFixes(d *platforms.Device) []manifest.Fix {
 		command = shell.Quote(runtime.GOOS, j.Program())
 	}
 	if d == nil {
-		return fixes(manifest.FixRun, "start it through clresolve", "clresolve run -- "+command)
+		return fixes(manifest.FixRun, "start it through clresolve", manifest.Own("run", "-- "+command))
 	}
-	return fixes(manifest.FixRun, "start it on "+deviceWords(d), "clresolve run --device "+shell.Quote(runtime.GOOS, d.ID)+" -- "+command)
+	return fixes(manifest.FixRun, "start it on "+deviceWords(d), manifest.Own("run", "--device "+shell.Quote(runtime.GOOS, d.ID)+" -- "+command))
 }
 
 // selectFixes gives the ways to put the software on a device: its own variables, which hold however it is started,
@@ -173,13 +173,13 @@ func (j *judge) installFix(name string) []manifest.Fix {
 	if j.Env.Dir == "" {
 		return fixes(manifest.FixInstallLibrary, "install "+name+" for "+cmp.Or(j.Env.Python, "the Python that runs it"))
 	}
-	return fixes(manifest.FixInstallLibrary, "install "+name, shell.Join(runtime.GOOS, "clresolve", "install", name, "--app", j.Env.Dir))
+	return fixes(manifest.FixInstallLibrary, "install "+name, manifest.Own("install", shell.Join(runtime.GOOS, name, "--app", j.Env.Dir)))
 }
 
 // linkFixes gives a loader the name that some software asks for, in a folder of the user's own.
 func linkFixes(loader, name string) []manifest.Fix {
 	const folder = "~/.local/lib/opencl"
 	return fixes(manifest.FixInstallLoader, "give the loader that name, as your distribution's OpenCL development package would",
-		"mkdir -p "+folder, "ln -s "+shell.Quote("linux", loader)+" "+folder+"/"+shell.Quote("linux", name),
-		"export LD_LIBRARY_PATH="+folder+`${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}`)
+		manifest.Shell("mkdir -p "+folder, "ln -s "+shell.Quote("linux", loader)+" "+folder+"/"+shell.Quote("linux", name),
+			"export LD_LIBRARY_PATH="+folder+`${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}`)...)
 }

@@ -239,7 +239,7 @@ func TestReportKeepsDriversApartAndTextInert(t *testing.T) {
 		Code: manifest.CodeDriverCrashed, Severity: manifest.SeverityError, Summary: theirs + " crashed", Evidence: []string{hostile},
 		Fixes: []manifest.Fix{{
 			Summary: "leave it out", Confidence: manifest.Verified,
-			Commands: []string{"ls `pwd` /home/alice"}, Env: map[string]string{"OCL_ICD_VENDORS": mine},
+			Commands: manifest.Shell("ls `pwd` /home/alice"), Env: map[string]string{"OCL_ICD_VENDORS": mine},
 		}},
 	}}
 	before := show([]any{m, findings})

@@ -96,7 +96,7 @@ func findMachine(text []byte) (*platforms.Machine, error) {
 			return decodeMachine(keys.Machine, keys.Schema)
 		case keys.ExitCode != nil:
 			reason = manifest.Errorf(manifest.CodeUsage, "this is the result of a clresolve command, and it holds no machine").
-				WithFix("save the output of probe on that machine", "clresolve probe --json > machine.json")
+				WithFix("save the output of probe on that machine", manifest.Own("probe", "--json > machine.json"))
 		case reason == nil && keys.bareMachine():
 			return decodeMachine(object, 0)
 		}

@@ -146,7 +146,7 @@ func (r *report) findings(findings []manifest.Finding) {
 		for _, fix := range f.Fixes {
 			r.linef("  - Fix (%s): %s", string(fix.Confidence), fix.Summary)
 			for _, command := range fix.Commands {
-				r.code(command)
+				r.code(command.String())
 			}
 			for _, name := range slices.Sorted(maps.Keys(fix.Env)) {
 				r.code(name + "=" + fix.Env[name])

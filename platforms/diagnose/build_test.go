@@ -217,7 +217,7 @@ func showFix(fix manifest.Fix) string {
 	}
 	text += "]\n"
 	for _, command := range fix.Commands {
-		text += "      " + command + "\n"
+		text += "      " + command.String() + "\n"
 	}
 	for _, name := range slices.Sorted(maps.Keys(fix.Env)) {
 		text += "      export " + name + "=" + fix.Env[name] + "\n"

@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -89,7 +90,7 @@ func checkLaws(t *testing.T, name string, m *platforms.Machine, words string) {
 		fail("hardware that was not scanned is called absent")
 	}
 	for _, fix := range report.Fixes {
-		commands := strings.Join(fix.Commands, "\n")
+		commands := fmt.Sprint(fix.Commands)
 		switch {
 		case fix.Confidence == manifest.Unconfirmed && !strings.Contains(fix.Summary, "unconfirmed"):
 			fail("unconfirmed advice does not say so")
@@ -137,7 +138,7 @@ func TestCommandsKeepPathsAsText(t *testing.T) {
 	m := build(library(lib, ""), device(manifest.CPU, "X", "X", "", "3.0", true), unseen,
 		entry(platforms.Entry{Route: platforms.RouteFile, Source: file, Name: "stale", FoundAt: lib, Read: true}))
 	m.App = &platforms.App{Kind: platforms.AppBundle, Dir: dir}
-	command := exec.Command(shell, "-c", diagnose.Explain(m, nil).Fixes[0].Commands[0])
+	command := exec.Command(shell, "-c", diagnose.Explain(m, nil).Fixes[0].Commands[0].String())
 	command.Dir = dir
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

@@ -193,7 +193,8 @@ func (w world) apply(fix manifest.Fix) (_ world, applied bool, err error) {
 			w.installModule(branch, !says("branch"), true)
 		}
 	}
-	for _, command := range fix.Commands {
+	for _, advised := range fix.Commands {
+		command := advised.String()
 		if err := w.run(strings.TrimPrefix(command, "sudo ")); err != nil {
 			return w, false, err
 		}

@@ -92,6 +92,9 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	recordNativeFacts()
 	m.Entries = p.entries
 	recordLinks(m)
+	for i := range m.Drivers {
+		m.Drivers[i].Origin = originOf(&m.Drivers[i])
+	}
 	m.Identify()
 	if err := p.close(); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/manifest"
 )
 
 func someArguments(cmd *cobra.Command, args []string) error {
@@ -67,5 +68,5 @@ func commandLineError(cmd *cobra.Command, args []string, err error) error {
 		}
 	}
 	message = strings.Replace(strings.Join(strings.Fields(message), " "), " Did you mean this?", "; did you mean:", 1)
-	return usagef("%s", message).WithFix("see the help", cmd.CommandPath()+" --help")
+	return usagef("%s", message).WithFix("see the help", manifest.Command{Text: cmd.CommandPath() + " --help"})
 }

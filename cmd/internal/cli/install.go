@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/manifest"
@@ -115,5 +114,5 @@ func named(name string) func(installer.Package) bool {
 
 // selfCommand returns how to run another command on the same prefix.
 func (in *invocation) selfCommand(name string) string {
-	return report.OnPrefix("clresolve "+name, in.out.Prefix)
+	return manifest.Own(name).OnPrefix(in.out.Prefix).String()
 }

@@ -54,5 +54,5 @@ func Lookup(typed string) (Entry, error) {
 	if near != nil {
 		err.Findings[0].Evidence = []string{"Codes like it are " + wordlist.Join(near, "and") + "."}
 	}
-	return Entry{}, err.WithFix("list the codes", "clresolve explain")
+	return Entry{}, err.WithFix("list the codes", manifest.Own("explain"))
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf16"
 
 	"github.com/clresolve/clresolve/cmd/internal/manual"
@@ -207,19 +206,8 @@ func Same(a, b manifest.Finding) bool {
 		a.ICD == b.ICD && a.File == b.File && a.Line == b.Line && a.Column == b.Column
 }
 
-// OnPrefix makes a clresolve command that a library has advised act on the prefix in use.
-// prefix is a quoted argument, or "" for the default.
-func OnPrefix(command, prefix string) string {
-	words := strings.SplitN(command, " ", 3)
-	usesPrefix := []string{"install", "upgrade", "remove", "rollback", "verify", "gc", "list", "use", "env", "run"}
-	if prefix == "" || len(words) < 2 || words[0] != "clresolve" || !slices.Contains(usesPrefix, words[1]) || strings.Contains(command, " --prefix ") {
-		return command
-	}
-	return strings.Join(slices.Insert(words, 2, "--prefix", prefix), " ")
-}
-
 // JSON returns the object, with no null in place of a list and nothing in it that a terminal would act on.
-// Advised commands are passed through OnPrefix.
+// Advised commands act on the prefix, which is a quoted argument or "".
 func (r *Report) JSON(prefix string) ([]byte, error) {
 	out := *r
 	out.OK, out.Findings = r.ExitCode == ExitOK, []manifest.Finding{}
@@ -227,9 +215,9 @@ func (r *Report) JSON(prefix string) ([]byte, error) {
 		f.Evidence, f.Fixes = append([]string{}, f.Evidence...), append([]manifest.Fix{}, f.Fixes...)
 		for i := range f.Fixes {
 			fix := &f.Fixes[i]
-			fix.Kind, fix.Commands = cmp.Or(fix.Kind, manifest.FixOther), append([]string{}, fix.Commands...)
+			fix.Kind, fix.Commands = cmp.Or(fix.Kind, manifest.FixOther), append([]manifest.Command{}, fix.Commands...)
 			for j, command := range fix.Commands {
-				fix.Commands[j] = OnPrefix(command, prefix)
+				fix.Commands[j] = command.OnPrefix(prefix)
 			}
 			if fix.Env == nil {
 				fix.Env = map[string]string{}

@@ -93,7 +93,7 @@ func (p *Printer) fix(label string, fix manifest.Fix) {
 	}
 	p.prose("  "+p.paint("1", label+":")+" ", Escape(summary))
 	for _, command := range fix.Commands {
-		p.Verbatim("      %s", report.OnPrefix(command, p.Prefix))
+		p.Verbatim("      %s", command.OnPrefix(p.Prefix))
 	}
 	var assignments []string
 	for _, name := range slices.Sorted(maps.Keys(fix.Env)) {

@@ -21,7 +21,7 @@ func Script(dialect string, variables map[string]string) (string, error) {
 		value := variables[name]
 		if strings.Trim(name, wordLetters) != "" || dialect == "cmd" && strings.ContainsAny(value, "\r\n\x1a") {
 			return "", manifest.Errorf(manifest.CodeUsage, "%s has no safe way to set %s to %q", dialect, name, value).
-				WithFix("start the program through clresolve", "clresolve run -- COMMAND")
+				WithFix("start the program through clresolve", manifest.Own("run", "-- COMMAND"))
 		}
 		script.WriteString(assignment(dialect, name, value) + "\n")
 	}

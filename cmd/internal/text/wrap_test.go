@@ -24,7 +24,7 @@ func TestLayoutFollowsTheWidth(t *testing.T) {
 		p.HeadedTable("", [][]string{{"NAME", "VERSION", "DEVICE"}, {"denoise3d", "1.4.0", "nvidia-rtx-4070", "(needed)"}, {"plain", "2.0.0", "-"}})
 	}
 	fix := func(p *Printer) {
-		p.Fixes([]manifest.Fix{{Summary: "start it under `clresolve run` instead", Commands: []string{"sudo apt install pocl-opencl-icd"}}})
+		p.Fixes([]manifest.Fix{{Summary: "start it under `clresolve run` instead", Commands: manifest.Shell("sudo apt install pocl-opencl-icd")}})
 	}
 	instruction := func(p *Printer) { p.Instruct("To go ahead", "clresolve fix --app env --yes") }
 	for _, c := range []struct {

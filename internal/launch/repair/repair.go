@@ -164,5 +164,5 @@ func unavailable(dir string, err error) error {
 		return err
 	}
 	return manifest.Errorf(manifest.CodePrefixUnavailable, "cannot change %s: %w", dir, err).
-		WithFix("start the application through clresolve, which changes nothing there", "clresolve run -- COMMAND")
+		WithFix("start the application through clresolve, which changes nothing there", manifest.Own("run", "-- COMMAND"))
 }

@@ -88,7 +88,7 @@ func notClinfo(lines []string) error {
 	case strings.Contains(text, "Number of platforms") && strings.Contains(text, "Platform Name"):
 		reason = "it has some of its words, but the lines have been run together or rewritten"
 	}
-	return manifest.Errorf(manifest.CodeUsage, "%w: %s", ErrUnrecognized, reason).WithFix(saveAgain, "clinfo > machine.txt")
+	return manifest.Errorf(manifest.CodeUsage, "%w: %s", ErrUnrecognized, reason).WithFix(saveAgain, manifest.Command{Text: "clinfo > machine.txt"})
 }
 
 // readFailure recognises what clinfo prints in place of a listing when there is no platform or no loader,

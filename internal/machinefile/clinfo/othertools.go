@@ -73,5 +73,5 @@ func resumesClinfo(line string) bool {
 
 func (tool otherTool) refusal() error {
 	return manifest.Errorf(manifest.CodeUsage, "%w: it is that of %s, which %s", ErrUnrecognized, tool.name, tool.reason).
-		WithFix("on that machine, save the output of one of these commands instead", "clresolve probe --json > machine.json", "clinfo > machine.txt")
+		WithFix("on that machine, save the output of one of these commands instead", manifest.Own("probe", "--json > machine.json"), manifest.Command{Text: "clinfo > machine.txt"})
 }

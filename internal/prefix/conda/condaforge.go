@@ -116,7 +116,7 @@ func (f Forge) Install(ctx context.Context, packages []manifest.CondaPackage, ta
 		}
 		if installed.SHA256 != packages[i].SHA256 {
 			return manifest.Errorf(manifest.CodeDigestMismatch, "%s has the SHA-256 digest %s, but had %s when it was chosen", dist, installed.SHA256, packages[i].SHA256).
-				WithFix("choose the driver's packages again", "clresolve upgrade")
+				WithFix("choose the driver's packages again", manifest.Own("upgrade"))
 		}
 	}
 	return nil

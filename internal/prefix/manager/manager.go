@@ -67,7 +67,7 @@ func Choose(app *platforms.App, profile *manifest.Manifest, versions manifest.Ra
 			WithFix("give --app a venv, or a conda environment with Python in it")
 	default:
 		return nil, manifest.Errorf(manifest.CodeNotFound, "no package of %s is known that could go into %s", profile.Name, app.Dir).
-			WithFix("see whether it would run, and install it from your distribution or its makers", "clresolve check "+profile.Name)
+			WithFix("see whether it would run, and install it from your distribution or its makers", manifest.Own("check", profile.Name))
 	}
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func withPip(app *platforms.App, offline bool) (*Command, error) {
 		command.Tool, command.Args, offlineFlag = "uv", []string{uv, "pip", "install", "--python", python}, "--offline"
 	case noPip != nil:
 		return nil, manifest.Errorf(manifest.CodeNeedUnmet, "%s has no pip, and there is no uv on PATH", app.Dir).
-			WithFix("give it pip", shell.Join(runtime.GOOS, python, "-m", "ensurepip"))
+			WithFix("give it pip", manifest.Command{Text: shell.Join(runtime.GOOS, python, "-m", "ensurepip")})
 	}
 	if offline {
 		command.Args = append(command.Args, offlineFlag)

@@ -111,7 +111,7 @@ func (e *Environment) Install(ctx context.Context, file, target, scratch string,
 		uv, err := exec.LookPath("uv")
 		if err != nil {
 			return manifest.Errorf(manifest.CodeNeedUnmet, "%s cannot be installed: %s has no pip, and uv is not on PATH", filepath.Base(file), e.Python).
-				WithFix("add pip to the application's environment", e.Command("ensurepip"))
+				WithFix("add pip to the application's environment", manifest.Command{Text: e.Command("ensurepip")})
 		}
 		program, args = uv, []string{"pip", "install", "--quiet", "--no-config", "--no-cache", "--offline", "--link-mode=copy", "--python", e.Python}
 	case foreign:

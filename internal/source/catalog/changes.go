@@ -96,7 +96,7 @@ func checkLocalArtifacts(index, fresh *manifest.Index) (stale, absent []manifest
 func staleFinding(r *manifest.Release, file string, blob download.Blob, digest string, size int64) manifest.Finding {
 	f := warning(manifest.CodeDigestMismatch, r, manifest.Fix{
 		Summary:  "if this version is published, put its file back and give the new build a new version and name; if not, refresh its manifest",
-		Commands: []string{"clresolve init --update"},
+		Commands: []manifest.Command{manifest.Own("init", "--update")},
 	}, "does not match its file %s, so it could not be installed", file)
 	f.Evidence = []string{"the manifest's digest: " + blob.SHA256, "the file's digest: " + digest}
 	if digest == blob.SHA256 {

@@ -44,7 +44,7 @@ func Yank(file string, which manifest.Requirement, reason string, signer Signer)
 	}
 	if marked == nil {
 		return nil, nil, manifest.Errorf(manifest.CodeNotFound, "%s has no release %s", file, which).
-			WithFix("see what it has", "clresolve search --index "+shell.Quote(runtime.GOOS, file))
+			WithFix("see what it has", manifest.Own("search", "--index "+shell.Quote(runtime.GOOS, file)))
 	}
 	if index, err = manifest.NewIndex(manifests...); err != nil {
 		return nil, nil, err

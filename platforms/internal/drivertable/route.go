@@ -194,7 +194,7 @@ func branch(release string) string {
 // buildAdvice turns a route into commands and text for a place.
 func (l *Line) buildAdvice(r route, place Place, order Order) *Advice {
 	a := &Advice{
-		Fix:     manifest.Fix{Summary: r.Say, Commands: slices.Clone(r.Commands), Root: place.prefix == "", Confidence: manifest.Documented},
+		Fix:     manifest.Fix{Summary: r.Say, Commands: manifest.Shell(r.Commands...), Root: place.prefix == "", Confidence: manifest.Documented},
 		Release: cmp.Or(order.Match, r.Ships, l.Latest), Note: r.Note, Module: order.Parts != LibraryOnly && !r.First && r.For != "wsl2",
 	}
 	verb, series := "install", branch(a.Release)
@@ -212,10 +212,10 @@ func (l *Line) buildAdvice(r route, place Place, order Order) *Advice {
 		r.Packages = fill(r.Packages)
 		a.usePackages(r, place, order)
 	case r.Option != "" && order.Update:
-		a.Fix.Summary, a.Fix.Commands = "update {title}", []string{"{sudo}nixos-rebuild switch --upgrade"}
+		a.Fix.Summary, a.Fix.Commands = "update {title}", manifest.Shell("{sudo}nixos-rebuild switch --upgrade")
 	case r.Option != "":
 		a.Fix.Summary = "install {title}: add `" + r.Option + "` to configuration.nix and rebuild"
-		a.Fix.Commands, a.Undo = []string{"{sudo}nixos-rebuild switch"}, "{sudo}nixos-rebuild switch --rollback"
+		a.Fix.Commands, a.Undo = manifest.Shell("{sudo}nixos-rebuild switch"), "{sudo}nixos-rebuild switch --rollback"
 	default:
 		a.Fix.Root = r.For != "darwin" && r.For != "wsl2"
 	}
@@ -224,7 +224,7 @@ func (l *Line) buildAdvice(r route, place Place, order Order) *Advice {
 	}
 	a.Fix.Summary, a.Undo = fill(a.Fix.Summary), fill(a.Undo)
 	for i, command := range a.Fix.Commands {
-		a.Fix.Commands[i] = fill(command)
+		a.Fix.Commands[i].Text = fill(command.Text)
 	}
 	return a
 }
@@ -254,5 +254,5 @@ func (a *Advice) usePackages(r route, place Place, order Order) {
 	if a.Builds {
 		packages = strings.TrimSpace(place.headers() + " " + packages)
 	}
-	a.Fix.Summary, a.Fix.Commands = summary, append(a.Fix.Commands, tool+" "+packages)
+	a.Fix.Summary, a.Fix.Commands = summary, append(a.Fix.Commands, manifest.Command{Text: tool + " " + packages})
 }

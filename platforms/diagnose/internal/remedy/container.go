@@ -19,7 +19,7 @@ func startContainer(v *facts.View, summary, options, path string) *Advice {
 	if runtime.Run == "" {
 		a.saying(": put " + strings.ReplaceAll(options, "{path}", path) + " in " + runtime.Set)
 	} else {
-		a.Commands = []string{strings.Replace(runtime.Run, "{options}", strings.ReplaceAll(options, "{path}", v.Quote(path)), 1)}
+		a.Commands = manifest.Shell(strings.Replace(runtime.Run, "{options}", strings.ReplaceAll(options, "{path}", v.Quote(path)), 1))
 	}
 	if runtime.Unconfirmed {
 		a.unconfirmed()

@@ -6,10 +6,10 @@ import "github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
 func moveAside(v *facts.View, a *Advice, path, suffix string) *Advice {
 	place := v.PlaceOf(path)
 	if v.OS == "windows" {
-		a.Commands = append(a.Commands, "ren "+v.Quote(place)+" "+v.Quote(facts.Base(place)+suffix))
+		a.running("ren " + v.Quote(place) + " " + v.Quote(facts.Base(place)+suffix))
 		return a
 	}
-	a.Commands = append(a.Commands, "mv -i "+v.Quote(place)+" "+v.Quote(place+suffix))
+	a.running("mv -i " + v.Quote(place) + " " + v.Quote(place+suffix))
 	return onFile(v, path, a)
 }
 

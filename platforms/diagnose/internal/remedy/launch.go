@@ -30,14 +30,14 @@ func (r Run) advise(v *facts.View) *Advice {
 	if r.Driver == nil && v.OS == "windows" || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
 		return nil
 	}
-	return documented(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)+" -- COMMAND").verifiedIf(r.Tried)
+	return own(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)).verifiedIf(r.Tried)
 }
 
-func runCommand(v *facts.View) string {
-	if v.App == nil {
-		return "clresolve run"
+func runCommand(v *facts.View, flags ...string) manifest.Command {
+	if v.App != nil {
+		flags = append([]string{"--app", v.Quote(v.App.Dir)}, flags...)
 	}
-	return "clresolve run --app " + v.Quote(v.App.Dir)
+	return manifest.Own("run", append(flags, "--", "COMMAND")...)
 }
 
 // Repair runs `clresolve fix`, where the application has a vendors folder of its own that its loader reads.
@@ -50,8 +50,8 @@ func (r Repair) advise(v *facts.View) *Advice {
 	if v.App == nil || v.App.Vendors == "" || v.FolderVariable() != "" || v.CondaMoved() {
 		return nil
 	}
-	return documented(manifest.FixRepair, "register the working drivers in the application's environment; nothing needs installing",
-		"clresolve fix --app "+v.Quote(v.App.Dir)+" --yes").withEnv(r.Env).verifiedIf(r.Tried)
+	return own(manifest.FixRepair, "register the working drivers in the application's environment; nothing needs installing",
+		manifest.Own("fix", "--app "+v.Quote(v.App.Dir)+" --yes")).withEnv(r.Env).verifiedIf(r.Tried)
 }
 
 // RunOn starts the application with one device's driver and no other.
@@ -61,6 +61,6 @@ func (r RunOn) advise(v *facts.View) *Advice {
 	if v.OS == "windows" || v.Pasted() { // Windows has no way to hide a driver.
 		return nil
 	}
-	return documented(manifest.FixRun, "if a program crashes or picks the wrong device, start it with only "+v.DriverName(v.DriverOf(r.Device)),
-		runCommand(v)+" --device "+v.Quote(r.Device.ID)+" -- COMMAND")
+	return own(manifest.FixRun, "if a program crashes or picks the wrong device, start it with only "+v.DriverName(v.DriverOf(r.Device)),
+		runCommand(v, "--device", v.Quote(r.Device.ID)))
 }

@@ -29,7 +29,7 @@ type Advice struct {
 
 // Offer returns the advice for those remedies that suit the machine and the user's rights, best first.
 func Offer(v *facts.View, remedies ...Remedy) []Advice {
-	var own, offers, lastResorts []Advice
+	var rootless, offers, lastResorts []Advice
 	for _, r := range remedies {
 		switch a := r.advise(v); {
 		case a == nil:
@@ -38,15 +38,15 @@ func Offer(v *facts.View, remedies ...Remedy) []Advice {
 		case a.Root && v.System.ReadOnlyImage() && len(a.Commands) > 0:
 			offers = append(offers, *a.caution("This image is read-only, so do that in its recipe and build it again."))
 		case !a.Root && a.Confidence == manifest.Verified && !v.CanAdminister():
-			own = append(own, *a)
+			rootless = append(rootless, *a)
 		default:
 			offers = append(offers, *a)
 		}
 	}
-	if own == nil && offers == nil {
+	if rootless == nil && offers == nil {
 		return lastResorts[:min(1, len(lastResorts))]
 	}
-	return slices.Concat(own, offers)
+	return slices.Concat(rootless, offers)
 }
 
 // Both is two remedies of which neither is enough alone.
@@ -77,7 +77,20 @@ func (a *Advice) And(second *Advice) *Advice {
 }
 
 func documented(kind manifest.FixKind, summary string, commands ...string) *Advice {
-	return &Advice{Fix: manifest.Fix{Kind: kind, Summary: summary, Commands: commands, Confidence: manifest.Documented}}
+	return &Advice{Fix: manifest.Fix{Kind: kind, Summary: summary, Commands: manifest.Shell(commands...), Confidence: manifest.Documented}}
+}
+
+// own is advice to run one of clresolve's commands.
+func own(kind manifest.FixKind, summary string, command manifest.Command) *Advice {
+	a := documented(kind, summary)
+	a.Commands = []manifest.Command{command}
+	return a
+}
+
+// running adds a line to the commands.
+func (a *Advice) running(line string) *Advice {
+	a.Commands = append(a.Commands, manifest.Command{Text: line})
+	return a
 }
 
 func (a *Advice) change(edit func()) *Advice {
@@ -126,7 +139,7 @@ func (a *Advice) withEnv(env map[string]string) *Advice {
 // sudo marks the advice as needing root, and puts sudo before each command if the user needs it.
 func (a *Advice) sudo(v *facts.View) *Advice {
 	for i, command := range a.Commands {
-		a.Commands[i] = v.Sudo() + command
+		a.Commands[i].Text = v.Sudo() + command.Text
 	}
 	return a.asRoot()
 }

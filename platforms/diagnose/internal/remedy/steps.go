@@ -11,7 +11,7 @@ import (
 type Step struct {
 	kind     manifest.FixKind
 	say      string
-	commands []string
+	commands []manifest.Command
 	// root puts sudo before the commands. host marks a change that only a container's host can make.
 	root, host, unconfirmed bool
 }
@@ -28,15 +28,15 @@ var (
 	}
 
 	CheckKernelDriver = Step{
-		kind: manifest.FixInvestigate, commands: []string{"dmesg"}, root: true, host: true, unconfirmed: true,
+		kind: manifest.FixInvestigate, commands: manifest.Shell("dmesg"), root: true, host: true, unconfirmed: true,
 		say: "check that the kernel was not started with nomodeset, that the card's firmware package is installed, and that the kernel is newer than the card",
 	}
 	LoadNvidia = Step{
-		kind: manifest.FixKernelModule, commands: []string{"modprobe nvidia"}, root: true, host: true,
+		kind: manifest.FixKernelModule, commands: manifest.Shell("modprobe nvidia"), root: true, host: true,
 		say: "load the module; if that fails, it was not built for this kernel or Secure Boot refuses it",
 	}
 	LoadUVM = Step{
-		kind: manifest.FixKernelModule, say: "load it", commands: []string{"modprobe nvidia_uvm", "nvidia-modprobe -u -c 0"}, root: true, host: true,
+		kind: manifest.FixKernelModule, say: "load it", commands: manifest.Shell("modprobe nvidia_uvm", "nvidia-modprobe -u -c 0"), root: true, host: true,
 	}
 	EnrolKey = Step{
 		kind: manifest.FixKernelModule, root: true, host: true, unconfirmed: true,
@@ -48,7 +48,7 @@ var (
 	}
 	RemoveOldCard    = Step{kind: manifest.FixOtherHardware, say: "take out the older card, or give up its display, and check again"}
 	RestartForModule = Step{
-		kind: manifest.FixRestart, commands: []string{"reboot"}, root: true,
+		kind: manifest.FixRestart, commands: manifest.Shell("reboot"), root: true,
 		say: "restart the computer, which loads the updated module; if they still differ, reinstall one version of the driver",
 	}
 	UseHostLibraries = Step{
@@ -74,12 +74,12 @@ var (
 	ActivateConda   = Step{kind: manifest.FixSetVariables, say: "activate the environment before starting the application"}
 
 	CheckThere = Step{
-		kind: manifest.FixInvestigate, commands: []string{"clresolve check"},
+		kind: manifest.FixInvestigate, commands: []manifest.Command{manifest.Own("check")},
 		say: "run clresolve on that computer, where it can try each driver alone",
 	}
 	LiftLimit  = Step{kind: manifest.FixInvestigate, say: "check again where `ulimit -v` is unlimited, such as on a compute node"}
 	WaitLonger = Step{
-		kind: manifest.FixInvestigate, commands: []string{"clresolve check --timeout 2m"},
+		kind: manifest.FixInvestigate, commands: []manifest.Command{manifest.Own("check", "--timeout 2m")},
 		say: "try again with more time, as PoCL builds its first kernel slowly on a busy computer",
 	}
 	GivePoCLCache = Step{
@@ -92,7 +92,8 @@ func (s Step) advise(v *facts.View) *Advice {
 	if s.host && v.InContainer() {
 		return onHost()
 	}
-	a := documented(s.kind, s.say, slices.Clone(s.commands)...)
+	a := documented(s.kind, s.say)
+	a.Commands = slices.Clone(s.commands)
 	if s.root {
 		a.sudo(v)
 	}

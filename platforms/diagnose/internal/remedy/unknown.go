@@ -15,7 +15,7 @@ func (MoreFacts) advise(v *facts.View) *Advice {
 	if v.Pasted() {
 		summary = "get the whole output of clinfo, with no options, from that machine, or the output of this command there"
 	}
-	return documented(manifest.FixInvestigate, summary, "clresolve probe --json")
+	return own(manifest.FixInvestigate, summary, manifest.Own("probe", "--json"))
 }
 
 // FindGPU is for a machine that may have a GPU of which the facts say nothing.
@@ -26,7 +26,7 @@ func (FindGPU) advise(v *facts.View) *Advice {
 	case len(v.GPUs) > 0 || v.HasGPU() || v.CardsKnown() || !v.Accepts(manifest.GPU) || v.OS == "darwin":
 		return nil
 	case v.Pasted():
-		return documented(manifest.FixInvestigate, "run clresolve on that computer, where it can see the hardware and name the driver", "clresolve check")
+		return own(manifest.FixInvestigate, "run clresolve on that computer, where it can see the hardware and name the driver", manifest.Own("check"))
 	case v.System.WSL2:
 		return documented(manifest.FixInstallDriver,
 			"for an Intel GPU, install Intel's GPU compute runtime inside WSL2; for any other, run the application on Windows itself")
