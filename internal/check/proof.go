@@ -116,7 +116,8 @@ func (c Case) runProof(ctx context.Context) (string, error) {
 			command[0] = beside
 		}
 	}
-	return child.CombinedOutput(ctx, home, env, command[0], command[1:]...)
+	output, err := child.Run(ctx, child.Command{Args: command, Dir: home, Env: env, Combined: true})
+	return string(output), err
 }
 
 // userBase is where `pip install --user` puts packages, which Python would otherwise look for in the proof's home.

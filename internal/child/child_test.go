@@ -19,7 +19,7 @@ const holdPipe = "(sleep 20; echo survived) > pipe & wait"
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv("CLRESOLVE_TEST_PARENT"); dir != "" {
-		_, _ = Run(context.Background(), dir, nil, "sh", "-c", holdPipe)
+		_, _ = Run(context.Background(), Command{Args: []string{"sh", "-c", holdPipe}, Dir: dir})
 		os.Exit(1)
 	}
 	os.Exit(m.Run())
@@ -29,7 +29,7 @@ func TestGrandchildrenDie(t *testing.T) {
 	for name, start := range map[string]func(dir string) (stop func()){
 		"cancelled": func(dir string) func() {
 			ctx, cancel := context.WithCancel(t.Context())
-			go func() { _, _ = Run(ctx, dir, nil, "sh", "-c", holdPipe) }()
+			go func() { _, _ = Run(ctx, Command{Args: []string{"sh", "-c", holdPipe}, Dir: dir}) }()
 			return cancel
 		},
 		"killed": func(dir string) func() {
@@ -60,7 +60,7 @@ func TestGrandchildrenDie(t *testing.T) {
 }
 
 func TestErrorsQuoteTheTool(t *testing.T) {
-	_, err := Run(t.Context(), "", nil, "sh", "-c", "echo 'write: No space left on device' >&2; exit 1")
+	_, err := Run(t.Context(), Command{Args: []string{"sh", "-c", "echo 'write: No space left on device' >&2; exit 1"}})
 	if !errors.Is(err, ErrDiskFull) || !strings.Contains(err.Error(), "write: No space") {
 		t.Errorf("got %v", err)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
-func TestRunGentlyLetsTheProgramClearUp(t *testing.T) {
+func TestGracefulCommandClearsUp(t *testing.T) {
 	dir := t.TempDir()
 	started, undone := filepath.Join(dir, "started"), filepath.Join(dir, "undone")
 	if err := syscall.Mkfifo(started, 0o600); err != nil {
@@ -34,7 +34,7 @@ try:
 finally:
     time.sleep(0.4)
     open(sys.argv[2], "w").close()`
-	_, err := RunInterruptible(ctx, os.Environ(), rig.Tool(t, "python3"), "-c", script, started, undone)
+	_, err := Run(ctx, Command{Args: []string{rig.Tool(t, "python3"), "-c", script, started, undone}, Graceful: true})
 	if _, missing := os.Stat(undone); !errors.Is(err, context.Canceled) || missing != nil {
 		t.Errorf("got %v and %v", err, missing)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/clresolve/clresolve/internal/binary"
+	"github.com/clresolve/clresolve/internal/child"
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/internal/opencl"
@@ -92,7 +93,7 @@ func Hook() {
 	go func() {
 		// The parent holds standard input open for as long as it lives.
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		exitOrphan()
+		child.ExitOrphan(childVariable + "=" + os.Getenv(childVariable))
 	}()
 	opencl.DieQuietly()
 

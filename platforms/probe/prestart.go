@@ -6,7 +6,7 @@ import (
 
 // prestarted holds a child that was started before its job was known, so that its start-up overlaps the scan. Receiving
 // gives nil if the child failed to start or has been taken.
-type prestarted chan *child
+type prestarted chan *process
 
 func prestartChild(env environ.Env) prestarted {
 	s := make(prestarted, 1)
@@ -22,7 +22,7 @@ func prestartChild(env environ.Env) prestarted {
 }
 
 // takeFor returns a child for the job. The prestarted child is used for the loader, on which everything else waits.
-func (s prestarted) takeFor(j job, env environ.Env) (*child, error) {
+func (s prestarted) takeFor(j job, env environ.Env) (*process, error) {
 	if s != nil && !j.Direct && len(j.env) == 0 {
 		if c := <-s; c != nil {
 			return c, nil

@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/clresolve/clresolve/internal/child"
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/internal/vmlimit"
@@ -51,7 +53,7 @@ type deadlines struct {
 
 // do has the child run a job, and leaves no process behind. A crash, a hang or a cancelled context is not an error: it
 // becomes the outcome of the listing, or of the test that was running.
-func (c *child) do(ctx context.Context, j job, limits deadlines) *childResult {
+func (c *process) do(ctx context.Context, j job, limits deadlines) *childResult {
 	j.Channel = c.channel
 	go func() { _ = json.NewEncoder(c.stdin).Encode(j) }() // A child that is gone already shows as a crash.
 	t := &childResult{tests: map[deviceKey]platforms.Outcome{}}
@@ -65,7 +67,7 @@ func (c *child) do(ctx context.Context, j job, limits deadlines) *childResult {
 		case e := <-c.events:
 			t.record(e)
 			if e.Listing != nil || e.Testing != nil {
-				limit, extensions, usedBefore = limits.test, 0, processorTime(c.cmd.Process.Pid)
+				limit, extensions, usedBefore = limits.test, 0, c.tree.ProcessorTime()
 				timer.Reset(limit)
 			}
 			if e.Listing != nil && limits.onListed != nil {
@@ -75,7 +77,7 @@ func (c *child) do(ctx context.Context, j job, limits deadlines) *childResult {
 			fault.State, waiting = platforms.StateCrashed, false
 		case <-timer.C:
 			// A compiler on a busy machine is slow, not hung. maxExtensions still stops one that loops for ever.
-			used := processorTime(c.cmd.Process.Pid)
+			used := c.tree.ProcessorTime()
 			if waiting = t.testing != nil && extensions < maxExtensions && used-usedBefore > limits.test/busyShare; waiting {
 				extensions, usedBefore, limit = extensions+1, used, limit+limits.test
 				timer.Reset(limits.test)
@@ -117,10 +119,10 @@ func (t *childResult) record(e event) {
 	}
 }
 
-// child is a running probe process with everything that it starts.
-type child struct {
+// process is a running probe child with everything that it starts.
+type process struct {
 	cmd  *exec.Cmd
-	tree *processTree
+	tree *child.Tree
 	// stdin carries the job and then stays open: the child exits when it closes. channel is the child's descriptor or
 	// handle for the pipe of events.
 	stdin   io.Writer
@@ -128,12 +130,12 @@ type child struct {
 	// events is never closed; drained is, once both of the child's pipes have been read to their end.
 	events          chan event
 	exited, drained chan struct{}
-	output          tail
+	output          child.Output
 	pipes           []*os.File
 }
 
 // startChild starts a child that waits for its job.
-func startChild(env environ.Env) (*child, error) {
+func startChild(env environ.Env) (*process, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -150,9 +152,10 @@ func startChild(env environ.Env) (*child, error) {
 	}
 	defer outputIn.Close()
 
-	c := &child{
+	c := &process{
 		cmd: exec.Command(executable), pipes: []*os.File{eventsOut, outputOut},
 		events: make(chan event), exited: make(chan struct{}), drained: make(chan struct{}),
+		output: child.Output{Tail: outputKept, Until: tracebackMark},
 	}
 	mark := childVariable + "=" + rand.Text()
 	// Go's preemption signals would interrupt drivers' system calls.
@@ -163,8 +166,13 @@ func startChild(env environ.Env) (*child, error) {
 		c.cmd.Env = append(c.cmd.Env, vmlimit.ArenaVariable+"=1")
 	}
 	c.cmd.Stdout, c.cmd.Stderr = outputIn, outputIn
-	if c.stdin, err = c.cmd.StdinPipe(); err == nil {
-		c.tree, c.channel, err = startTree(c.cmd, eventsIn, mark)
+	c.channel, err = child.Inherit(c.cmd, eventsIn)
+	if err == nil {
+		c.stdin, err = c.cmd.StdinPipe()
+	}
+	if err == nil {
+		// The child loads nothing until it has read its job, so no descendant starts outside the tree.
+		c.tree, err = child.Start(c.cmd, mark)
 	}
 	if err != nil {
 		c.closePipes()
@@ -184,7 +192,7 @@ func startChild(env environ.Env) (*child, error) {
 	return c, nil
 }
 
-func (c *child) readEvents(pipe io.Reader) {
+func (c *process) readEvents(pipe io.Reader) {
 	lines := bufio.NewScanner(pipe)
 	lines.Buffer(nil, maxEvent)
 	for lines.Scan() {
@@ -196,8 +204,8 @@ func (c *child) readEvents(pipe io.Reader) {
 }
 
 // finish kills the child's process tree, passes on the events still in the pipe, and returns the end of the output.
-func (c *child) finish(record func(event)) string {
-	c.tree.kill()
+func (c *process) finish(record func(event)) string {
+	c.tree.Kill()
 	defer c.closePipes()
 	exited, drained, timeout := c.exited, c.drained, time.After(killTimeout)
 	for exited != nil || drained != nil {
@@ -212,10 +220,11 @@ func (c *child) finish(record func(event)) string {
 			exited, drained = nil, nil
 		}
 	}
-	return redact.Output(c.output.String(), c.cmd.Env)
+	output := strings.TrimSpace(strings.ToValidUTF8(c.output.String(), ""))
+	return redact.Output(output, c.cmd.Env)
 }
 
-func (c *child) closePipes() {
+func (c *process) closePipes() {
 	for _, pipe := range c.pipes {
 		// On Windows, closing waits for a read that is under way.
 		go pipe.Close()

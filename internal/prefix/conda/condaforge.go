@@ -80,7 +80,7 @@ func (f Forge) caches(ctx context.Context) ([]string, error) {
 	var config struct {
 		Dirs []string `json:"pkgs_dirs"`
 	}
-	output, err := child.Run(ctx, "", os.Environ(), f.Tool, "config", "--show", "pkgs_dirs", "--json")
+	output, err := child.Run(ctx, child.Command{Args: []string{f.Tool, "config", "--show", "pkgs_dirs", "--json"}})
 	if err == nil {
 		err = json.Unmarshal(output, &config)
 	}
@@ -135,7 +135,11 @@ func (f Forge) create(ctx context.Context, target string, specs []string, flag s
 
 // Run runs a tool with the user's settings, and more variables, and returns its JSON. An error gives the tool's own reason.
 func Run(ctx context.Context, variables []string, tool string, args ...string) ([]byte, error) {
-	output, err := child.RunInterruptible(ctx, append(os.Environ(), variables...), tool, append(slices.Clip(args), "--json")...)
+	output, err := child.Run(ctx, child.Command{
+		Args:     slices.Concat([]string{tool}, args, []string{"--json"}),
+		Env:      append(os.Environ(), variables...),
+		Graceful: true,
+	})
 	if err == nil || errors.Is(err, child.ErrDiskFull) {
 		return output, err
 	}

@@ -31,13 +31,13 @@ func Install(ctx context.Context, tool string, files []string, target, scratch s
 	if err := os.WriteFile(filepath.Join(scratch, listName), []byte(list), 0o644); err != nil {
 		return err
 	}
-	env := append(child.Env(scratch, "CONDA", "MAMBA", "PYTHON"),
+	env := append(child.WithHome(os.Environ(), scratch, "CONDA", "MAMBA", "PYTHON"),
 		"MAMBA_ROOT_PREFIX="+filepath.Join(scratch, "root"), "CONDA_PKGS_DIRS="+filepath.Join(scratch, "pkgs"))
 	args := []string{"create", "--yes", "--offline", "--prefix", target, "--file", listName}
 	if strings.Contains(filepath.Base(tool), "micromamba") {
 		args = append(args, "--no-rc")
 	}
-	_, err := child.Run(ctx, scratch, append(env, standaloneVariables()...), tool, args...)
+	_, err := child.Run(ctx, child.Command{Args: append([]string{tool}, args...), Dir: scratch, Env: append(env, standaloneVariables()...)})
 	if err == nil || ctx.Err() != nil || errors.Is(err, child.ErrDiskFull) {
 		return err
 	}

@@ -153,7 +153,7 @@ func (c *Command) Run(ctx context.Context) (err error) {
 		return err
 	}
 	env := append(os.Environ(), "PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "NO_COLOR=1")
-	if _, err = child.RunInterruptible(ctx, env, c.Args[0], c.Args[1:]...); err != nil && c.Tool == "pip" {
+	if _, err = child.Run(ctx, child.Command{Args: c.Args, Env: env, Graceful: true}); err != nil && c.Tool == "pip" {
 		return fmt.Errorf("pip under %w", err)
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/child"
@@ -82,7 +83,11 @@ func Find(ctx context.Context, app string) (*Environment, error) {
 // Describe asks an interpreter about itself.
 func Describe(ctx context.Context, python string) (*Environment, error) {
 	// -E and not -I: the user's own site-packages count, as they do for the application.
-	output, err := child.Run(ctx, filepath.Dir(python), append(os.Environ(), ignorePlugins+"=1"), python, "-E", "-B", "-c", describeCode)
+	output, err := child.Run(ctx, child.Command{
+		Args: []string{python, "-E", "-B", "-c", describeCode},
+		Dir:  filepath.Dir(python),
+		Env:  append(os.Environ(), ignorePlugins+"=1"),
+	})
 	env := &Environment{Python: python}
 	if err == nil {
 		// A site customisation may print first.
@@ -117,8 +122,9 @@ func (e *Environment) Install(ctx context.Context, file, target, scratch string,
 	case foreign:
 		args = append(args, tagOptions(filepath.Base(file))...)
 	}
-	env := append(child.Env(scratch, "PIP_", "UV_"), "PIP_CONFIG_FILE="+os.DevNull, "PYTHONUSERBASE="+e.UserBase, ignorePlugins+"=1")
-	_, err := child.Run(ctx, scratch, env, program, append(args, "--no-index", "--no-deps", "--target", target, file)...)
+	env := append(child.WithHome(os.Environ(), scratch, "PIP_", "UV_"), "PIP_CONFIG_FILE="+os.DevNull, "PYTHONUSERBASE="+e.UserBase, ignorePlugins+"=1")
+	command := slices.Concat([]string{program}, args, []string{"--no-index", "--no-deps", "--target", target, file})
+	_, err := child.Run(ctx, child.Command{Args: command, Dir: scratch, Env: env})
 	if err == nil || ctx.Err() != nil || errors.Is(err, child.ErrDiskFull) {
 		return err
 	}
