@@ -57,7 +57,7 @@ def _version(name: str) -> Any:
 
 @hookimpl
 def conda_virtual_packages() -> Iterator[types.CondaVirtualPackage]:
-    # Before 25.11, conda has neither late versions nor overrides.
+    # Before 25.11, conda takes neither a function as the version nor an override.
     if "override_entity" in getattr(types.CondaVirtualPackage, "__dataclass_fields__", ()):
         for name in VIRTUAL_PACKAGES:
             yield types.CondaVirtualPackage(name, functools.partial(_version, name), None, override_entity="version")
@@ -66,7 +66,7 @@ def conda_virtual_packages() -> Iterator[types.CondaVirtualPackage]:
 def _run(command: str, app: str, **options: bool) -> Report:
     from clresolve._program import run
 
-    # With no prefix, the program takes the one that names that environment. conda's own may follow another.
+    # Pass no prefix, so that the program finds the target environment's. The environment that conda runs in may have another.
     return run(command, (), {"app": app, "prefix": None, **options})
 
 

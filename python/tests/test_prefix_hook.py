@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from rig import COMPUTE, COMPUTED, PROGRAM, cli, lacks, publish, python, run
 
 NO_PLATFORM = "PLATFORM_NOT_FOUND_KHR"
@@ -54,9 +55,21 @@ def test_the_prefix_wins_over_the_default_one(machine, venv):
     assert NO_PLATFORM in python(venv, COMPUTE, code=1).stderr
     cli("install", publish("doubler", {"doubler.py": COMPUTE}), "--prefix", "p", "--app", venv)
     assert COMPUTED in python(venv, COMPUTE).stdout
-    (machine.vendors / "pocl.icd").unlink()
-    caught = "import clresolve, warnings\nwith warnings.catch_warnings(record=True) as w: import pyopencl\n"
-    python(venv, caught + "assert [x.category for x in w] == [clresolve.OpenCLWarning]")
+
+
+@pytest.mark.parametrize("copy", ["wheel", "prefix"])
+def test_each_copy_warns_with_the_packages_class_and_does_not_import_the_package(venv, copy):
+    if copy == "prefix":
+        cli("use", "none", "--prefix", "p", "--app", venv)
+    catch = "import sys, warnings\nwith warnings.catch_warnings(record=True) as caught: import pyopencl\n"
+    catch += f"assert any(f.__module__.startswith('_clresolve_hook_') for f in sys.meta_path) == {copy == 'prefix'}\n"
+    same_class = "import clresolve\nassert [w.category for w in caught] == [clresolve.OpenCLWarning]"
+    python(venv, catch + "assert 'clresolve' not in sys.modules\n" + same_class)
+    python(venv, "import clresolve\n" + catch + same_class)
+    assert "OpenCLWarning" in python(venv, "import pyopencl").stderr
+    # Python reads -W before it adds site-packages to the path.
+    os.environ["PYTHONPATH"] = str(next(venv.glob("lib/*/site-packages")))
+    assert python(venv, "import pyopencl", "-W", "ignore::clresolve.OpenCLWarning").stderr == ""
 
 
 def test_a_driver_package_reaches_a_plugin_that_opens_opencl_itself(machine, app):

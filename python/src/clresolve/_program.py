@@ -72,7 +72,7 @@ def run(
     # A Path drops a leading "./", without which the program would take it for a plugin's name.
     words = [word if isinstance(word, str) else os.path.abspath(word) for word in arguments]
     line = [find_binary(), command, "--json", "--progress=json", *flags({**places, **options}), "--", *words]
-    # Questions are about the whole machine, not about the drivers that a launch has left in sight.
+    # Marking the launch as the hook's makes the program undo it, and so see the drivers that it hides.
     env = {**os.environ, launch.HOOKED: os.environ.get(launch.ORIGINALS, "")}
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
@@ -111,7 +111,7 @@ def follow(child: subprocess.Popen[bytes], events: IO[bytes], progress: Listener
                 elif progress is not None:
                     progress(decode(Progress, json.loads(line)))
     except BaseException:
-        # The program takes back an unfinished install. On Windows it is killed, and the next command clears up.
+        # On SIGTERM the program undoes an unfinished install. On Windows it is killed, and the next command cleans up.
         child.terminate()
         child.wait()
         raise

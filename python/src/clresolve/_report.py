@@ -31,7 +31,7 @@ class Device:
 
 @dataclass(frozen=True)
 class Plugin:
-    """A plugin, planned or installed. `device` is the id of the one that it will take."""
+    """A plugin, planned or installed. `device` is the id of the device that it will use."""
 
     name: str
     status: str
@@ -133,7 +133,7 @@ class Report:
         return "\n".join(map(printable, [f"clresolve: {self.status}", *self._lines()]))
 
     def _repr_html_(self) -> str:
-        # Notebooks leave <pre> alone, where elsewhere they would typeset text between dollar signs.
+        # Outside <pre>, notebooks typeset text between dollar signs as mathematics.
         body = "\n".join(html.escape(printable(line)) for line in self._lines())
         return f'<b>clresolve: {html.escape(self.status)}</b><pre style="white-space: pre-wrap">{body}</pre>'
 
@@ -168,7 +168,7 @@ def advice(findings: list[Finding]) -> list[str]:
     groups: list[tuple[Optional[Fix], list[str]]] = []
     for finding in findings:
         fix = finding.fixes[0] if finding.fixes else None
-        if fix is None and groups:  # It adds to the cause before it.
+        if fix is None and groups:  # A finding with no fix joins the paragraph before it.
             groups[-1][1].append(finding.summary)
         elif same := [causes for other, causes in groups if other == fix]:
             same[0].append(finding.summary)

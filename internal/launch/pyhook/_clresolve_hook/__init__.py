@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-# clresolve sets these at the end of the file. Paths start from site-packages. Only a prefix's copy has the last three.
+# clresolve sets these at the end of the file. Paths are absolute or relative to site-packages.
+# The wheel's copy has only MODULES.
 MODULES: "tuple[str, ...]" = ()
 PREFIX, PROGRAM, TAG = b"", b"", ""
 
@@ -20,7 +21,7 @@ SITE = os.path.dirname(os.path.dirname(__file__))
 
 
 class Watcher:
-    """An import finder. The wheel and any prefixes share one, so its attributes must keep their meaning."""
+    """An import finder. All copies of the hook share one, whatever their release, so its attributes must not change."""
 
     is_clresolve_watcher = True
 
@@ -44,7 +45,10 @@ class Watcher:
 
 
 class Loader:
-    """Stands in for a module's loader until the import begins. A finder runs too early, and under a global lock."""
+    """Wraps a module's loader, to apply the launch environment just before the module is created.
+
+    The finder cannot do that: it also runs for a mere `find_spec`, and holds the global import lock.
+    """
 
     def __init__(self, loader: "Any", watcher: Watcher) -> None:
         self._loader, self._watcher = loader, watcher
@@ -66,7 +70,7 @@ class Loader:
 
 
 def watcher() -> Watcher:
-    """Return the process's watcher, which this call may install."""
+    """Return the process's watcher, installing one if there is none."""
     finders: list[Any] = sys.meta_path
     found: Watcher
     for found in finders:
@@ -89,12 +93,12 @@ def start() -> None:
 
 
 def follow(prefix: str) -> None:
-    """Make the prefix's live plugins importable, and let it decide the launch unless another prefix does."""
+    """Make the prefix's installed plugins importable. The first prefix to get here also decides the launch environment."""
     import site
 
     state, mark = os.path.join(prefix, "clresolve-state"), f"python {TAG} "
-    os.stat(os.path.join(state, f"hook-{TAG}.json"))  # Without this, the prefix is no longer this application's.
-    for _ in range(3):  # Another process may replace and delete the set in between.
+    os.stat(os.path.join(state, f"hook-{TAG}.json"))  # Raises if the prefix no longer names this application.
+    for _ in range(3):  # Retry if another process deletes the generation before it is held.
         with open(os.path.join(state, "current"), "rb") as pointer:
             lines = pointer.read().decode().split("\n")
         if hold(state, lines[1].split()[1]):

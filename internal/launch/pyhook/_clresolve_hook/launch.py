@@ -1,4 +1,4 @@
-"""Asks the clresolve program for the launch environment, and enters it."""
+"""Asks the clresolve program for the launch environment, and applies it to this process."""
 
 import _thread
 import os
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-# The program's record of a launch. HOOKED holds the same text if this hook made the launch, and not `clresolve run`.
+# ORIGINALS holds the values that a launch replaced.
+# The hook copies it to HOOKED, to tell its own launches from `clresolve run`'s.
 ORIGINALS, HOOKED = "CLRESOLVE_ORIGINALS", "CLRESOLVE_HOOKED"
 # Keeps worker processes from repeating their parent's warning.
 WARNED = "CLRESOLVE_WARNED"
@@ -34,7 +35,7 @@ class State:
         # The modules that the program was asked about. The first of them decided the environment.
         self.asked: list[str] = []
         self.has_device = False
-        # The folders that went on the library path too late for the linker to see them.
+        # Folders that the hook added to the library path. The linker read that path at start-up, so it will not search them.
         self.library_folders: list[str] = []
 
 
@@ -49,12 +50,13 @@ def before_import(watcher: Watcher, module: str) -> None:
         return
     done = state(watcher)
     with done.lock:
-        # A launch by `clresolve run` may have options that the hook does not know of.
+        # Leave a launch by `clresolve run` alone: it may have had options that the hook does not know of.
         if os.environ.get(ORIGINALS) in (None, os.environ.get(HOOKED)):
             if not done.asked:
                 enter(watcher, module)
             elif module not in done.asked and not os.environ.get(WARNED):
-                # This one may need more of a device. Software with a profile has answered for what it imports.
+                # A later module may need more of the device. Skip it if its importer was checked already, as that
+                # may have a fallback, unless the importer is a plugin and there is no device at all.
                 importer = importing_frame()[0].f_globals.get("__name__", "").partition(".")[0]
                 if importer not in done.asked or (importer in watcher.plugin_modules and not done.has_device):
                     warn_of_findings(ask(watcher, module), module in watcher.plugin_modules)
@@ -78,7 +80,7 @@ def enter(watcher: Watcher, module: str) -> "dict[str, Any]":
     variables: dict[str, str] = report.get("env", {})
     preloads = [path for path in variables.get("LD_PRELOAD", "").split() if path not in os.environ.get("LD_PRELOAD", "")]
     if any(is_loaded(path) for path in preloads):
-        # The driver would fail to load, and the selectors would then name another device.
+        # Change nothing: the driver would fail to load, and device numbers in the variables would point at other devices.
         warn(f"An OpenCL driver needs {preloads[0]}, but another copy is loaded already.\n"
              "Fix: start the program through clresolve.\n    clresolve run -- COMMAND")  # fmt: skip
         return report
@@ -121,7 +123,7 @@ def ask(watcher: Watcher, module: str) -> "dict[str, Any]":
     place = "--prefix=" + watcher.prefix if watcher.prefix else "--app=" + sys.prefix
     command = [find_program(watcher), "env", "--json", place, "--for=" + module]
     with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, creationflags=CREATE_NO_WINDOW) as child:
-        import json  # While the program runs.
+        import json  # Imported here so that it loads while the program runs.
 
         report: dict[str, Any] = json.loads(child.communicate()[0])
     return report
@@ -140,7 +142,7 @@ def program_candidates(watcher: Watcher) -> "Iterator[str]":
     else:
         name, beside = "clresolve", ("../../../bin", "bin")
     yield watcher.program
-    # An environment, --user, --prefix and --target each put scripts in one of these.
+    # Where pip puts scripts, relative to site-packages: in an environment, or with --user, --prefix or --target.
     yield from (os.path.join(SITE, folder, name) for folder in beside)
     import sysconfig
 
@@ -170,7 +172,7 @@ def is_loaded(path: str) -> bool:
 
 
 def load(paths: "list[str]") -> None:
-    """Load libraries, so that the linker finds them by name. One may need another, so go round until none loads."""
+    """Load libraries, so that the linker finds them by name. One may need another, so retry while any succeeds."""
     while paths:
         import ctypes
 
@@ -185,22 +187,30 @@ def load(paths: "list[str]") -> None:
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal would act on."""
+    """Escape the characters that a terminal would act on."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def warning_class() -> "type[Warning]":
+    """Return the class that users filter by.
+
+    Each prefix's copy of the hook has a package name and a class of its own, but `clresolve.OpenCLWarning` is the class
+    in the wheel's copy. So every copy uses that one, if the wheel is installed.
+    """
+    try:
+        from _clresolve_hook import launch as wheel_copy
+    except ImportError:
+        return OpenCLWarning
+    return wheel_copy.OpenCLWarning
+
+
 def warn(text: str) -> None:
-    import importlib
     import warnings
 
     if os.environ.get(WARNED):
         return
     os.environ[WARNED] = "1"
-    category = OpenCLWarning
-    try:
-        category = importlib.import_module("clresolve").OpenCLWarning  # The wheel's class, which users filter by.
-    except (ImportError, AttributeError):
-        pass
+    category = warning_class()
     try:
         warnings.warn(text, category, stacklevel=importing_frame()[1])
     except Warning as error:  # Under -W error the import must still go on: many programs have a fallback.

@@ -99,7 +99,7 @@ def opencl_may_be_loaded() -> bool:
 
 
 def plain_label(style: str = "") -> QLabel:
-    """Return a label that shows markup from a driver or a manifest as it is."""
+    """Return a label that shows plain text, so that markup from a driver or a manifest is not rendered."""
     label = QLabel()
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
