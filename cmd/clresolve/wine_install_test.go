@@ -89,7 +89,7 @@ func wineInstall(w winePrefix) {
 	}
 	computes()
 	do("upgrade")
-	w.contains(fmt.Sprint(w.ask(0, "gc", "--prefix", prefix).Findings), "in use")
+	w.contains(fmt.Sprint(w.ask(0, "gc", "--prefix", prefix).Findings), "still running")
 	do("verify")
 	release()
 	do("gc")
