@@ -39,6 +39,7 @@ type drill struct {
 }
 
 func newDrill(t *testing.T, victim string, before ...string) *drill {
+	rig.Long(t, "processes to kill")
 	d := &drill{world: memoryWorld(t)}
 	for _, version := range []string{"1.0.0", "2.0.0"} {
 		many := files{}
@@ -213,6 +214,7 @@ func TestWaitingHasALimit(t *testing.T) {
 }
 
 func TestFullDisk(t *testing.T) {
+	rig.Long(t, "a tmpfs to mount")
 	w := newWorld(t)
 	disk := filepath.Dir(w.Prefix)
 	noError(t, os.MkdirAll(disk, 0o755))

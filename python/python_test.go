@@ -8,8 +8,5 @@ import (
 )
 
 func TestPython(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes conda environments")
-	}
 	rig.Pytest(t, "not packaging")
 }

@@ -26,11 +26,13 @@ func commandIn(dir string, args ...string) *exec.Cmd {
 }
 
 func TestNoCommandShowsACredential(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
-	defer server.Close()
+	t.Cleanup(server.Close)
 	place := "al:Hunter2@" + strings.TrimPrefix(server.URL, "http://") + "/x?token=Hunter2"
 	for _, command := range cli.Command().Commands() {
 		t.Run(command.Name(), func(t *testing.T) {
+			t.Parallel()
 			for _, location := range []string{place, "http://" + place} {
 				for _, args := range placesFor(command, location) {
 					dir := t.TempDir()

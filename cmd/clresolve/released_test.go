@@ -20,10 +20,11 @@ const firstRelease = "abd06b4"
 // buildFirstRelease skips the test, even in CI, in a checkout without that commit.
 func buildFirstRelease(t *testing.T) string {
 	t.Helper()
+	rig.Long(t, "a build of the first release")
 	dir := t.TempDir()
 	archive, released := filepath.Join(dir, "source.tar"), filepath.Join(dir, "clresolve")
 	if exec.Command("git", "-C", rig.Testdata(".."), "archive", "-o", archive, firstRelease).Run() != nil {
-		t.Skip("needs the project's history")
+		rig.SkipEvenInCI(t, "the project's history")
 	}
 	rig.Run(t, "tar", "-C", dir, "-xf", archive)
 	t.Setenv("CGO_ENABLED", "0")

@@ -37,7 +37,7 @@ type winePrefix struct {
 // bootWine makes a prefix with clresolve.exe and hold.exe in C:\. The Linux side has PoCL alone.
 func bootWine(t *testing.T) winePrefix {
 	if runtime.GOARCH != "amd64" {
-		t.Skip("Wine runs the Windows build only on amd64")
+		rig.SkipEvenInCI(t, "amd64, for Wine")
 	}
 	rig.Tool(t, "wine")
 	rig.Tool(t, mingw)

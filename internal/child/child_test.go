@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/clresolve/clresolve/testdata/rig"
 )
 
 // holdPipe has a grandchild hold the named pipe open, so that the pipe's end shows its death.
@@ -26,6 +28,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestGrandchildrenDie(t *testing.T) {
+	rig.Long(t, "processes to kill")
 	for name, start := range map[string]func(dir string) (stop func()){
 		"cancelled": func(dir string) func() {
 			ctx, cancel := context.WithCancel(t.Context())

@@ -9,9 +9,6 @@ import (
 )
 
 func TestRecipeAndBundle(t *testing.T) {
-	if testing.Short() {
-		t.Skip("downloads napari")
-	}
 	rig.Tool(t, "micromamba")
 	rig.Pytest(t, "packaging")
 }

@@ -1,5 +1,6 @@
 """Fixtures. Start the tests with run_tests.py, which installs the wheel first."""
 
+import json
 import os
 import shutil
 import site
@@ -9,6 +10,16 @@ import pytest
 from rig import REAL_ENVIRON, Machine, lacks, run, tool
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--skips", type=Path, help="write what each skipped test needs to this file, as JSON")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if file := config.getoption("--skips"):
+        skipped = terminalreporter.stats.get("skipped", [])
+        file.write_text(json.dumps({report.nodeid: report.longrepr[2].removeprefix("Skipped: needs ") for report in skipped}))
 
 
 @pytest.fixture(scope="session")

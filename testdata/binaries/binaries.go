@@ -48,7 +48,7 @@ func Defining(functions ...string) string {
 func Executable(t testing.TB, output, source string, flags ...string) string {
 	t.Helper()
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("needs linux/amd64")
+		rig.SkipEvenInCI(t, "linux/amd64")
 	}
 	return compile(t, "gcc", output, source, flags)
 }

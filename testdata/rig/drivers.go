@@ -11,9 +11,13 @@ import (
 )
 
 // Run runs a program that must succeed, and returns what it printed on standard output.
+// A bare name is a Tool. A path is a program that the test has built or found.
 func Run(t testing.TB, name string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(Tool(t, name), args...)
+	if filepath.Base(name) == name {
+		name = Tool(t, name)
+	}
+	cmd := exec.Command(name, args...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"cmp"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,7 +13,7 @@ import (
 )
 
 // Pytest runs the Python tests that match a marker expression, against a wheel built from this checkout.
-// The Python is that of CLRESOLVE_TEST_PYTHON, or else python3. Tests skip what it lacks.
+// The Python is that of CLRESOLVE_TEST_PYTHON, or else python3. Each Python test that skips becomes a skipped subtest.
 func Pytest(t *testing.T, markers string) {
 	t.Helper()
 	python := Tool(t, cmp.Or(os.Getenv("CLRESOLVE_TEST_PYTHON"), "python3"))
@@ -27,9 +28,21 @@ func Pytest(t *testing.T, markers string) {
 		}
 		return nil
 	})
-	cmd := exec.CommandContext(t.Context(), python, "-B", filepath.Join(top, "python", "run_tests.py"), "-q", "-rs", "-m", markers)
+	skips := filepath.Join(t.TempDir(), "skips.json")
+	cmd := exec.CommandContext(t.Context(), python, "-B", filepath.Join(top, "python", "run_tests.py"), "-q", "--skips="+skips, "-m", markers)
 	output, err := cmd.CombinedOutput()
 	if t.Log(strings.TrimSpace(string(output))); err != nil {
 		t.Fatal(err)
+	}
+	var needs map[string]string
+	content, err := os.ReadFile(skips)
+	if err == nil {
+		err = json.Unmarshal(content, &needs)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, need := range needs {
+		t.Run(name, func(t *testing.T) { Skip(t, need) })
 	}
 }

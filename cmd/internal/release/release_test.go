@@ -37,6 +37,7 @@ func wantText(t *testing.T, got, want string) {
 // and returns that and a clone of its URL.
 func checkouts(t *testing.T) (origin, clone string) {
 	t.Helper()
+	rig.Long(t, "release builds")
 	top := filepath.Dir(rig.Testdata())
 	if runtime.GOOS != "linux" {
 		rig.Skip(t, "Linux")
