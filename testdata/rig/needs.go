@@ -1,11 +1,19 @@
 package rig
 
 import (
+	_ "embed"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
+
+// basics lists the programs that short tests may run: Go, the shells and their utilities. .ci/short puts only these on PATH.
+//
+//go:embed basics.txt
+var basics string
 
 // NeedsKey is the test attribute that holds what a skipped test lacks. cmd/internal/fulltest groups skips by it.
 const NeedsKey = "needs"
@@ -27,7 +35,7 @@ func SkipEvenInCI(t testing.TB, lacking string) {
 	t.Skipf("needs %s", lacking)
 }
 
-// Long skips the test under -short, which is for quick tests that need only Go and a shell.
+// Long skips the test under -short, which is for quick tests that need only the basics.
 // The argument names what the test needs beyond that. Whatever here finds a tool, a driver or a file calls Long,
 // so a test calls it only if it is slow, kills a process or changes the system.
 func Long(t testing.TB, need string) {
@@ -40,7 +48,7 @@ func Long(t testing.TB, need string) {
 // Tool returns the path of a program, or skips the test.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	if name != "go" && name != "sh" {
+	if !slices.Contains(strings.Fields(basics), name) {
 		Long(t, name)
 	}
 	path, err := exec.LookPath(name)
