@@ -80,18 +80,18 @@ func judgeVersion(n *Needs, o *Offer, fit *Fit) {
 	switch {
 	case n.Version.IsZero():
 	case o.Version.IsZero():
-		fit.unknown("version", "has an unknown OpenCL version")
+		fit.unknown(NeedVersion, "has an unknown OpenCL version")
 	case n.Version.ContainsAPI(o.Version):
 		if o.Version.Major >= 3 && n.Implies20() {
-			o.judgeNames(fit, "version", Features20(), o.HasFeature, func(names string) (string, string) {
+			o.judgeNames(fit, NeedVersion, Features20(), o.HasFeature, func(names string) (string, string) {
 				return fmt.Sprintf("is OpenCL %s but lacks features that 2.0 guarantees (%s)", o.Version, names),
 					fmt.Sprintf("is OpenCL %s, which may or may not include the features of 2.0", o.Version)
 			})
 		}
 	case o.Version.Compare(n.Version.OldestAPI()) < 0:
-		fit.unmet("version", "offers only OpenCL "+o.Version.String())
+		fit.unmet(NeedVersion, "offers only OpenCL "+o.Version.String())
 	default:
-		fit.unmet("version", fmt.Sprintf("is OpenCL %s, outside %s", o.Version, n.Version))
+		fit.unmet(NeedVersion, fmt.Sprintf("is OpenCL %s, outside %s", o.Version, n.Version))
 	}
 }
 
@@ -99,7 +99,7 @@ func judgeDouble(n *Needs, o *Offer, fit *Fit) {
 	if !n.WantsDouble() {
 		return
 	}
-	o.judgeNames(fit, "double", []string{"cl_khr_fp64"}, o.HasExtension, func(string) (unmet, unknown string) {
+	o.judgeNames(fit, NeedDouble, []string{"cl_khr_fp64"}, o.HasExtension, func(string) (unmet, unknown string) {
 		unmet = "has no double precision"
 		for _, partial := range []string{"cl_amd_fp64", "cl_APPLE_fp64_basic_ops"} {
 			if has, _ := o.HasExtension(partial); has {
@@ -171,9 +171,9 @@ func judgeDeny(n *Needs, o *Offer, fit *Fit) {
 		switch matches, known := deny.matches(o); {
 		case !matches:
 		case known:
-			fit.unmet("deny", fmt.Sprintf("is ruled out (%s)", cmp.Or(deny.Reason, "no reason given")))
+			fit.unmet(NeedDeny, fmt.Sprintf("is ruled out (%s)", cmp.Or(deny.Reason, "no reason given")))
 		default:
-			fit.unknown("deny", fmt.Sprintf("may be ruled out (%s)", cmp.Or(deny.Reason, "no reason given")))
+			fit.unknown(NeedDeny, fmt.Sprintf("may be ruled out (%s)", cmp.Or(deny.Reason, "no reason given")))
 		}
 	}
 }

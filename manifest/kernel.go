@@ -107,7 +107,7 @@ func (k *Kernel) Digest() string {
 func judgeKernels(n *Needs, o *Offer, fit *Fit) {
 	for i := 0; i < len(n.Kernels) && o.KernelFault != nil; i++ {
 		if fault := o.KernelFault(&n.Kernels[i]); fault != "" {
-			fit.unmet("kernels", fault)
+			fit.unmet(NeedKernels, fault)
 			return
 		}
 	}

@@ -8,6 +8,16 @@ import (
 // Need names one key of a manifest's opencl block.
 type Need string
 
+// The needs that callers tell apart. Any other key of the block is a Need too.
+const (
+	NeedVersion   Need = "version"
+	NeedDouble    Need = "double"
+	NeedExtension Need = "extensions"
+	NeedFeature   Need = "features"
+	NeedDeny      Need = "deny"
+	NeedKernels   Need = "kernels"
+)
+
 // needKey is a key of the opencl block, with its rules for merging, judging, wording and the check for shadowed builds.
 // A new need takes a field in Needs and a row in needKeys.
 type needKey struct {
@@ -59,7 +69,7 @@ func init() {
 			key:   key{"extensions", optional, capabilitiesValue, "Extensions that the device must report, such as cl_khr_fp16."},
 			merge: func(into, block *Needs) { replaceList(&into.Extensions, block.Extensions) },
 			judge: func(n *Needs, o *Offer, fit *Fit) {
-				o.judgeNames(fit, "extensions", n.Extensions, o.HasExtension, lacks)
+				o.judgeNames(fit, NeedExtension, n.Extensions, o.HasExtension, lacks)
 			},
 			words:  func(n *Needs) []string { return n.Extensions },
 			covers: func(wide, narrow *Needs) bool { return isSubset(wide.Extensions, narrow.Extensions) },
@@ -68,7 +78,7 @@ func init() {
 			key: key{"features", optional, capabilitiesValue,
 				"OpenCL C features that the kernels use, such as __opencl_c_images. Without this key, a 2.x floor asks a 3.x device for all of 2.0's."},
 			merge:  func(into, block *Needs) { replaceList(&into.Features, block.Features) },
-			judge:  func(n *Needs, o *Offer, fit *Fit) { o.judgeNames(fit, "features", n.Features, o.HasFeature, lacks) },
+			judge:  func(n *Needs, o *Offer, fit *Fit) { o.judgeNames(fit, NeedFeature, n.Features, o.HasFeature, lacks) },
 			words:  func(n *Needs) []string { return n.Features },
 			covers: func(wide, narrow *Needs) bool { return isSubset(wide.allFeatures(), narrow.allFeatures()) },
 		},

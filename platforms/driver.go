@@ -130,20 +130,17 @@ type Entry struct {
 // Family is a line of drivers. Families that clresolve does not know have a name made from the platform's.
 type Family string
 
-// The known families.
+// The families that code tells apart. The table of families has more.
 const (
 	FamilyNvidia   Family = "nvidia"
 	FamilyAMD      Family = "amd"
 	FamilyIntel    Family = "intel"
 	FamilyIntelCPU Family = "intel-cpu"
-	FamilyBeignet  Family = "beignet"
 	FamilyRusticl  Family = "rusticl"
 	FamilyClover   Family = "clover"
 	FamilyPoCL     Family = "pocl"
 	FamilyOn12     Family = "clon12"
 	FamilyApple    Family = "apple"
-	FamilyMali     Family = "mali"
-	FamilyAdreno   Family = "adreno"
 	FamilyOclgrind Family = "oclgrind"
 )
 

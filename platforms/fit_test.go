@@ -26,7 +26,7 @@ func gpu(major, minor int, changes ...func(*platforms.Device)) platforms.Device 
 }
 
 // outcome sums a fit up: the unmet needs, the unknown ones with a question mark, and whether it needs a switch.
-func outcome(fit platforms.Fit) string {
+func outcome(fit manifest.Fit) string {
 	var words []string
 	for _, s := range fit.Unmet {
 		words = append(words, string(s.Need))

@@ -64,8 +64,8 @@ type Reach int
 const (
 	// ReachOurs is that of an entry that `clresolve fix` added.
 	ReachOurs Reach = iota
-	// ReachApp is that of another file inside the application's folder.
-	ReachApp
+	// reachApp is that of another file inside the application's folder.
+	reachApp
 	// ReachShared is that of an entry which other programs may read too.
 	ReachShared
 )
@@ -76,7 +76,7 @@ func (m *Machine) ReachOf(e Entry) Reach {
 	case e.IsOurs() && (m.App == nil || m.InApp(e.Source) || m.PlaceOf(e.Source) == e.Source):
 		return ReachOurs
 	case e.Route == RouteFile && m.InApp(e.Source):
-		return ReachApp
+		return reachApp
 	}
 	return ReachShared
 }

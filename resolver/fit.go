@@ -106,10 +106,10 @@ func (j *judge) addDevice(f *fit, d *platforms.Device) {
 	f.distance = min(f.distance, len(meets.Unmet))
 	if len(meets.Unmet) > 0 {
 		reject(shortfalls(meets.Unmet))
-		if len(meets.Unmet) == 1 && meets.Unmet[0].Need == platforms.NeedKernels {
+		if len(meets.Unmet) == 1 && meets.Unmet[0].Need == manifest.NeedKernels {
 			f.kernelFailures = append(f.kernelFailures, failedKernel(f.needs, d))
 		}
-		otherUnmet := slices.ContainsFunc(meets.Unmet, func(s platforms.Shortfall) bool { return s.Need != platforms.NeedDeny })
+		otherUnmet := slices.ContainsFunc(meets.Unmet, func(s manifest.Shortfall) bool { return s.Need != manifest.NeedDeny })
 		if !otherUnmet && !virtual && !slices.Contains(f.denied, d.Name) {
 			f.denied = append(f.denied, d.Name)
 		}
@@ -133,7 +133,7 @@ func (j *judge) addDevice(f *fit, d *platforms.Device) {
 	}
 }
 
-func shortfalls(list []platforms.Shortfall) string {
+func shortfalls(list []manifest.Shortfall) string {
 	texts := make([]string, len(list))
 	for i, s := range list {
 		texts[i] = s.Text

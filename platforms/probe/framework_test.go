@@ -51,7 +51,7 @@ func TestICDLoaderNeedsAWrapperForApplesDevices(t *testing.T) {
 	if d := device(t, m, "apple-m1"); d.Visible || d.Selftest.State != platforms.StateOK || d.Meets(&manifest.Needs{}).OK() {
 		t.Errorf("without the wrapper: got %+v", d)
 	}
-	if !device(t, m, "pocl-cpu").Visible || m.Loader.SystemAPI.String() != "1.2" {
+	if !device(t, m, "pocl-cpu-local").Visible || m.Loader.SystemAPI.String() != "1.2" {
 		t.Errorf("got %+v", m.Loader)
 	}
 

@@ -28,9 +28,6 @@ func newLinker(env environ.Env) *linker {
 	return l
 }
 
-// FindLibrary returns the file that the system's linker would load for a library's name, or "".
-func FindLibrary(name string) string { return newLinker(nil).find(name) }
-
 // FindLibrary returns the file that the system's linker would load for a library's name under these options' Env, or "".
 func (o Options) FindLibrary(name string) string { return newLinker(o.Env).find(name) }
 

@@ -71,10 +71,10 @@ func TestFilenamesThatTheLoaderIgnores(t *testing.T) {
 
 func TestFindLibraryAgreesWithTheLinker(t *testing.T) {
 	want := realPath(rig.Loader(t))
-	if got := FindLibrary("libOpenCL.so.1"); realPath(got) != want {
+	if got := (Options{}).FindLibrary("libOpenCL.so.1"); realPath(got) != want {
 		t.Errorf("found %q, want %q", got, want)
 	}
-	if got := FindLibrary("libnothing-like-it.so"); got != "" {
+	if got := (Options{}).FindLibrary("libnothing-like-it.so"); got != "" {
 		t.Errorf("found %q", got)
 	}
 }

@@ -92,7 +92,7 @@ type Problem struct {
 	Outcome platforms.Outcome
 	Fault   *drivertable.Fault
 	// Shortfalls are the needs that a device fails.
-	Shortfalls []platforms.Shortfall
+	Shortfalls []manifest.Shortfall
 	// Name, Names, Have and Want are names, paths and versions.
 	Name, Have, Want string
 	Names            []string

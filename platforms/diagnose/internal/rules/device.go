@@ -50,8 +50,8 @@ func statusRemark(v *facts.View, u *facts.Unit, d *platforms.Device) *problem.Pr
 }
 
 // shortfalls drops "cannot be reached" if the device fails another need too.
-func shortfalls(unmet []platforms.Shortfall) []platforms.Shortfall {
-	return slices.DeleteFunc(slices.Clone(unmet), func(s platforms.Shortfall) bool { return s.Need == platforms.NeedReach && len(unmet) > 1 })
+func shortfalls(unmet []manifest.Shortfall) []manifest.Shortfall {
+	return slices.DeleteFunc(slices.Clone(unmet), func(s manifest.Shortfall) bool { return s.Need == platforms.NeedReach && len(unmet) > 1 })
 }
 
 // examine returns every problem of a device, and the one that best explains its state, or nil.
@@ -89,7 +89,7 @@ func examine(v *facts.View, u *facts.Unit, d *platforms.Device) (cause *problem.
 }
 
 // setHiddenDevice records which device a problem hides, and sets the impact by whether that device fits.
-func setHiddenDevice(p *problem.Problem, d *platforms.Device, fit platforms.Fit) {
+func setHiddenDevice(p *problem.Problem, d *platforms.Device, fit manifest.Fit) {
 	p.Device = d.ID
 	if facts.IsLastResort(d) {
 		p.WithImpact(problem.HidesLastResort)
@@ -103,7 +103,7 @@ func setHiddenDevice(p *problem.Problem, d *platforms.Device, fit platforms.Fit)
 }
 
 // fallsShort names the needs that a device fails or cannot be judged on, where no device fits.
-func fallsShort(v *facts.View, u *facts.Unit, d *platforms.Device, fit platforms.Fit) *problem.Problem {
+func fallsShort(v *facts.View, u *facts.Unit, d *platforms.Device, fit manifest.Fit) *problem.Problem {
 	if fit.OK() || v.Fits {
 		return nil
 	}

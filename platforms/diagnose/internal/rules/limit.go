@@ -13,13 +13,13 @@ import (
 // gap records whether a GPU lacks doubles or an OpenCL version, the two limits that the driver table knows about.
 type gap struct {
 	device           *platforms.Device
-	unmet            []platforms.Shortfall
+	unmet            []manifest.Shortfall
 	doubles, version bool
 }
 
 // limitingFactor says whether the hardware or the driver keeps a GPU from meeting the needs. It returns nil if that is
 // not known.
-func limitingFactor(v *facts.View, u *facts.Unit, d *platforms.Device, fit platforms.Fit) *problem.Problem {
+func limitingFactor(v *facts.View, u *facts.Unit, d *platforms.Device, fit manifest.Fit) *problem.Problem {
 	if u.Generation == nil || !v.Accepts(manifest.GPU) {
 		return nil
 	}
@@ -38,7 +38,7 @@ func limitingFactor(v *facts.View, u *facts.Unit, d *platforms.Device, fit platf
 	case g.version && !versionLimit(v, u).IsZero():
 		p = &problem.Problem{Kind: problem.NoBetterOffer, Unit: u, Shortfalls: fit.Unmet[:1]}
 	case g.doubles && u.Generation.Doubles == nil, fitsUnderOtherDriver(v, u, d):
-	case !slices.ContainsFunc(fit.Unmet, func(s platforms.Shortfall) bool { return !driverCanFix(v, g, s) }):
+	case !slices.ContainsFunc(fit.Unmet, func(s manifest.Shortfall) bool { return !driverCanFix(v, g, s) }):
 		p = driverLimit(v, u, g)
 	}
 	if p == nil {
@@ -49,15 +49,15 @@ func limitingFactor(v *facts.View, u *facts.Unit, d *platforms.Device, fit platf
 }
 
 // driverCanFix reports whether a shortfall is of a kind that another driver is known to make up.
-func driverCanFix(v *facts.View, g gap, s platforms.Shortfall) bool {
+func driverCanFix(v *facts.View, g gap, s manifest.Shortfall) bool {
 	switch s.Need {
-	case platforms.NeedVersion, platforms.NeedDouble:
+	case manifest.NeedVersion, manifest.NeedDouble:
 		return true
-	case platforms.NeedDeny:
+	case manifest.NeedDeny:
 		return v.Denies(g.device.Family)
-	case platforms.NeedExtension:
+	case manifest.NeedExtension:
 		return g.doubles && len(v.Needs.Extensions) == 1
-	case platforms.NeedFeature:
+	case manifest.NeedFeature:
 		return g.doubles && len(v.Needs.Features) == 1
 	}
 	return false
@@ -67,7 +67,7 @@ func driverCanFix(v *facts.View, g gap, s platforms.Shortfall) bool {
 func driverLimit(v *facts.View, u *facts.Unit, g gap) *problem.Problem {
 	driver := v.DriverOf(g.device)
 	p := unsuitable(v, problem.DriverIsLimit, u, driver)
-	if p.Shortfalls = g.unmet[:1]; g.unmet[0].Need == platforms.NeedDeny {
+	if p.Shortfalls = g.unmet[:1]; g.unmet[0].Need == manifest.NeedDeny {
 		p.Kind = problem.DriverDenied
 	}
 	for _, line := range v.LinesThatOffer(u) {
