@@ -199,7 +199,8 @@ type Experiment struct {
 	Outcome Outcome           `json:"outcome"`
 	// Devices are the names of the devices that it showed.
 	Devices []string `json:"devices,omitempty"`
-	// Helped is whether it showed a device or a feature that was missing without it.
+	// Helped is whether it showed a device or a feature that was missing without it. For GuessTogether, it is whether
+	// the loader showed every working device of Drivers.
 	Helped bool `json:"helped"`
 }
 

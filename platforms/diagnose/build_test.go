@@ -106,7 +106,9 @@ func outcome(o platforms.Outcome) part {
 }
 
 func needsEnv(name, value string) part {
-	return lastDriver(func(d *platforms.Driver) { d.Env = map[string]string{name: value} })
+	env := map[string]string{name: value}
+	return all(lastDriver(func(d *platforms.Driver) { d.Env = env }),
+		experiment(platforms.Experiment{Guess: platforms.GuessVariables, Env: env, Helped: true}))
 }
 
 func device(kind manifest.DeviceType, platform, name, pci, version string, doubles bool) part {

@@ -17,11 +17,18 @@ type scenario struct {
 }
 
 var (
-	segfault   = platforms.Outcome{State: platforms.StateCrashed, Call: "clGetDeviceIDs", Detail: "SIGSEGV"}
-	llvmClash  = platforms.Outcome{State: platforms.StateCrashed, Detail: "SIGABRT", Output: "Option 'help' registered more than once!"}
-	together   = experiment(platforms.Experiment{Guess: platforms.GuessTogether, Outcome: platforms.Outcome{State: platforms.StateOK}, Helped: true})
+	segfault  = platforms.Outcome{State: platforms.StateCrashed, Call: "clGetDeviceIDs", Detail: "SIGSEGV"}
+	llvmClash = platforms.Outcome{State: platforms.StateCrashed, Detail: "SIGABRT", Output: "Option 'help' registered more than once!"}
+	together  = part(func(m *platforms.Machine) {
+		e := platforms.Experiment{Guess: platforms.GuessTogether, Outcome: platforms.Outcome{State: platforms.StateOK}, Helped: true}
+		for _, driver := range m.HealthyDrivers() {
+			e.Drivers = append(e.Drivers, driver.Library)
+		}
+		m.Experiments = append(m.Experiments, e)
+	})
 	systemSeen = experiment(platforms.Experiment{
 		Guess: platforms.GuessSystemFolder, Drivers: []string{libs + "libpocl.so.2.10.0"}, Devices: []string{"pthread-Xeon"}, Helped: true,
+		Env: map[string]string{"OCL_ICD_VENDORS": vendors},
 	})
 	nvopencl = `C:\Windows\System32\DriverStore\FileRepository\nv disp\nvopencl64.dll`
 	windows  = all(on("windows"), card(`PCI\VEN_10DE`, 0x10de, 0x2503, "GeForce RTX 3060", "nvlddmkm"))
@@ -36,15 +43,15 @@ var (
 // fieldScenarios model public reports of OpenCL failing.
 var fieldScenarios = []scenario{
 	{"windows-no-loader", "", all(windows, noLoader), "error loader-missing", "NVIDIA", "apt"},
-	{"container-no-icd", "", all(ubuntu24, docker, rtx3060, nvidiaModule("580.1"), library(libs+"libnvidia-opencl.so.580.1", "580.1"), cuda, unseen),
+	{"container-no-icd", "", all(ubuntu24, docker, rtx3060, nvidiaModule("580.1"), library(libs+"libnvidia-opencl.so.580.1", "580.1"), cuda, unseen, together),
 		"error driver-unregistered", "echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd", "apt install"},
 	{"library-off-the-path", "", all(debian12, rx6800, rocm, gfx1030, unseen,
-		lastEntry(func(e *platforms.Entry) { e.Name, e.FoundAt, e.Library = "libamdocl64.so", e.Library, "" })),
+		lastEntry(func(e *platforms.Entry) { e.Name, e.FoundAt, e.Library = "libamdocl64.so", e.Library, "" }), together),
 		"error icd-dangling", "echo /opt/rocm/lib/libamdocl64.so", "apt install"},
 	{"wsl2-nvidia", "", all(ubuntu24, card(slot, 0x1414, 0x008e, "", "dxgkrnl"), func(m *platforms.Machine) {
 		m.System.WSL2, m.Hardware.WSLLibraries = true, []string{"libcuda.so.1"}
 	}), "error driver-missing", "PoCL", "nvidia-driver,libnvidia,NVIDIA's driver"},
-	{"conda-hides-system", "", all(ubuntu24, conda, rx6800, rocm, unread, gfx1030, unseen, systemSeen),
+	{"conda-hides-system", "", all(ubuntu24, conda, rx6800, rocm, unread, gfx1030, unseen, systemSeen, together),
 		"error driver-hidden", "clresolve fix --app '/home/me/my envs/napari' --yes", "apt install,rocm-opencl"},
 	{"old-libstdcxx", "", all(ubuntu24, rx6800, rocm, gfx1030, unseen, needsEnv("LD_PRELOAD", libs+"libstdc++.so.6"),
 		outcome(platforms.Outcome{State: platforms.StateUnloadable, Detail: "/opt/core/libstdc++.so.6: version `GLIBCXX_3.4.29' not found"}),
@@ -152,7 +159,7 @@ var softwareScenarios = []scenario{
 	{"missing-dependency", "", all(debian12, pocl, driver("bad.icd", "/opt/libbad.so", ""),
 		outcome(platforms.Outcome{State: platforms.StateUnloadable, Needs: "libz.so.9", Detail: "libz.so.9: cannot open shared object file"})),
 		"warning driver-unloadable", "libz.so.9", ""},
-	{"crlf", "", all(debian12, pocl, unseen, lastEntry(func(e *platforms.Entry) { e.Defect = platforms.DefectCR })), "error icd-malformed", "sudo tee", "apt"},
+	{"crlf", "", all(debian12, pocl, unseen, lastEntry(func(e *platforms.Entry) { e.Defect = platforms.DefectCR }), together), "error icd-malformed", "sudo tee", "apt"},
 	{"stale-entry", "", all(debian12, pocl, entry(platforms.Entry{Route: platforms.RouteFile, Source: vendors + "/old; rm.icd", Name: "libgone.so", Read: true})),
 		"warning icd-dangling", "sudo mv -i '/etc/OpenCL/vendors/old; rm.icd'", ""},
 	{"wrong-result", "", all(debian12, pocl, lastDevice(func(d *platforms.Device) {

@@ -114,7 +114,7 @@ type prober struct {
 	prestarted prestarted
 	// alone gives, for each driver, its listing with no loader. The child starts at the first call.
 	alone map[string]func() *childResult
-	// failedWithOthers is whether a test kernel failed under the loader and then passed with its driver alone.
+	// failedWithOthers is whether a driver lost a device, or failed the test kernel, under the loader and not alone.
 	failedWithOthers bool
 	// frameworkSeparate is whether Apple's devices were listed without the application's loader.
 	frameworkSeparate bool

@@ -40,6 +40,10 @@ func (p *prober) tryTogether() {
 		}
 	}
 	p.findConflicts(m.HealthyDrivers())
+	// A launch would now show fewer drivers, and is advised as tried only if that set was.
+	if rest := m.HealthyDrivers(); len(rest) > 0 && len(rest) < len(healthy) {
+		p.worksTogether(rest)
+	}
 }
 
 // findConflicts tries every pair, in both orders: which driver loads first can decide whether they clash.
@@ -69,7 +73,7 @@ func (p *prober) worksTogether(drivers []*platforms.Driver) bool {
 	}
 	j := p.loaderJob(env)
 	// Drivers that share a compiler can list well together, and clash when it first runs.
-	j.Test = p.failedWithOthers || !p.options.Quick && len(drivers) > 1
+	j.Test = !p.options.Quick && (p.failedWithOthers || len(drivers) > 1)
 	for s, device := range devicesByKey(p.machine) {
 		if !device.Usable() {
 			j.Skip = append(j.Skip, s)

@@ -47,31 +47,53 @@ func (p *prober) tryVariables() {
 	}
 }
 
-// trySetting loads the driver with more variables, and keeps them if a device or a feature appears that works.
+// trySetting loads the driver with more variables, and keeps them if they bring a device or a feature that works.
 func (p *prober) trySetting(driver *platforms.Driver, setting map[string]string) bool {
 	env := map[string]string{}
 	maps.Copy(env, driver.Env)
 	maps.Copy(env, setting)
-	j, before := p.directJob(driver.Library, env), p.devicesOf(driver.Library)
-	if slices.ContainsFunc(before, func(d *platforms.Device) bool { return d.Selftest.State == platforms.StateHung }) {
+	known := p.devicesOf(driver.Library)
+	if slices.ContainsFunc(known, func(d *platforms.Device) bool { return d.Selftest.State == platforms.StateHung }) {
 		return false
 	}
+	j := p.directJob(driver.Library, env)
 	// New devices are tested later like any other. Known devices are tested now, as new features must not break them.
-	j.Test = !p.options.Quick && len(before) > 0
+	j.Test = !p.options.Quick && len(known) > 0
 	t := p.runDirect(j)
-	after, gained := mergeListing(before, t)
+	after, gained := mergeListing(known, t)
+	// If all that is known came through the loader, the gain may be from loading the driver alone.
+	if gained && driver.Visible && driver.Env == nil {
+		p.runControl(driver)
+		after, gained = mergeListing(p.devicesOf(driver.Library), t)
+	}
 	p.record(platforms.GuessVariables, []string{driver.Library}, env, t, gained)
-	if !gained {
-		return false
+	if gained {
+		driver.Env = env
+		p.replaceDevices(driver, after, t)
 	}
+	return gained
+}
+
+// runControl loads a driver that the loader shows, alone and with no more variables. If it does better so, another
+// driver is to blame.
+func (p *prober) runControl(driver *platforms.Driver) {
+	known := p.devicesOf(driver.Library)
+	j := p.directJob(driver.Library, nil)
+	j.Test = slices.ContainsFunc(known, func(d *platforms.Device) bool { return d.Selftest.Broken() })
+	t := p.runDirect(j)
+	if after, gained := mergeListing(known, t); gained {
+		p.failedWithOthers = true
+		p.replaceDevices(driver, after, t)
+	}
+}
+
+// replaceDevices gives a driver new devices and, if it has no platform yet, those that the child listed.
+func (p *prober) replaceDevices(driver *platforms.Driver, devices []platforms.Device, t *childResult) {
 	m := p.machine
-	driver.Env = env
-	m.Devices = append(slices.DeleteFunc(m.Devices, func(d platforms.Device) bool { return d.Driver == driver.Library }), after...)
+	m.Devices = append(slices.DeleteFunc(m.Devices, func(d platforms.Device) bool { return d.Driver == driver.Library }), devices...)
 	if !slices.ContainsFunc(m.Platforms, func(listed platforms.Platform) bool { return listed.Driver == driver.Library }) {
-		t.Devices = nil
-		p.addListing(t, false)
+		p.addListing(&childResult{listing: listing{Platforms: t.Platforms}}, false)
 	}
-	return true
 }
 
 // mergeListing returns a driver's devices in their new order, and whether the new listing has more and lost nothing. A

@@ -147,10 +147,25 @@ func (v *View) BarrierOf(driver *platforms.Driver) platforms.Barrier {
 	return ""
 }
 
-// HealthySetWorks reports whether the loader was seen to work with only the healthy drivers.
-func (v *View) HealthySetWorks() bool {
-	return slices.ContainsFunc(v.Experiments, func(e platforms.Experiment) bool {
-		return e.Guess == platforms.GuessTogether && !e.Outcome.Broken() && (e.Helped || len(e.Devices) > 0)
+// SupersededBy returns the working driver for whose sake `clresolve fix` removes the entries that it once made for
+// this one, or nil.
+func (v *View) SupersededBy(driver *platforms.Driver) *platforms.Driver {
+	if !v.onlyOurs(driver) {
+		return nil
+	}
+	for i := range v.Drivers {
+		other := &v.Drivers[i]
+		if driver.ClashesWith(other) && v.IsRead(other) && !v.onlyOurs(other) && v.Works(other.Library) {
+			return other
+		}
+	}
+	return nil
+}
+
+// onlyOurs reports whether the loader finds a driver, and only through entries that `clresolve fix` made.
+func (v *View) onlyOurs(driver *platforms.Driver) bool {
+	return v.IsRead(driver) && !slices.ContainsFunc(v.EntriesOf(driver.Library), func(e platforms.Entry) bool {
+		return e.Read && v.ReachOf(e) != platforms.ReachOurs
 	})
 }
 

@@ -103,6 +103,7 @@ var (
 	OldAppLibstdcxx      = kind(byOutcome, RankDriver, driver, "{outcome}", "The application's own libstdc++ is older than the driver needs.")
 	OtherWordSize        = kind(byOutcome, RankDriver, driver, "{outcome}", "It is built for another word size or processor than the application.")
 	Conflict             = kind(manifest.CodeDriverConflict, RankDriver, "{drivers}", "each work alone, but fail when one program loads them together")
+	LikelyConflict       = kind(manifest.CodeDriverConflict, RankDriver, "{drivers}", "each work alone, but can crash a program that loads both")
 	UnregisteredConflict = kind(manifest.CodeDriverConflict, RankDriver, driver, "works, but is best left unregistered: it can crash a program that also loads {name}")
 	SecondCopy           = kind(manifest.CodeDriverConflict, RankDriver, driver, "shows no device while a second copy of it is registered")
 )

@@ -18,7 +18,7 @@ type Register struct{ Driver *platforms.Driver }
 
 func (r Register) advise(v *facts.View) *Advice {
 	if v.OS == "windows" {
-		return addToRegistry(v, "register the driver", khronosKey, r.Driver.Library).verifiedIf(!v.System.Elevated || v.EntryOf(r.Driver).Source == "")
+		return addToRegistry(v, "register the driver", khronosKey, r.Driver.Library)
 	}
 	dir := platforms.SystemVendors
 	if len(v.Loader.Vendors) > 0 && !strings.HasSuffix(v.Loader.Vendors[0], ".icd") {
@@ -32,7 +32,7 @@ func (r Register) advise(v *facts.View) *Advice {
 	if !slices.ContainsFunc(v.Entries, func(e platforms.Entry) bool { return facts.Folder(e.Source) == dir }) {
 		a.Commands = slices.Concat(onFile(v, file, documented(a.Kind, "", "mkdir -p "+v.Quote(dir))).Commands, a.Commands)
 	}
-	return a.withEnv(r.Driver.Env).verifiedIf(true)
+	return a.withEnv(r.Driver.Env).verifiedIf(v.TriedEntry(r.Driver))
 }
 
 // stableName returns the name for the entry. NVIDIA's real file changes its name with each release; its SONAME stays.
@@ -55,18 +55,20 @@ func (r RepairEntry) advise(v *facts.View) *Advice {
 	case e.Defect == platforms.DefectUnreadable:
 		return onFile(v, e.Source, documented(manifest.FixRegisterDriver, "let every user read the file", "chmod a+r "+v.Quote(e.Source)))
 	case e.Library == "":
-		return r.rewrite(v, "give the library's full path in the entry", e.FoundAt).verifiedIf(v.Works(e.FoundAt))
+		return r.rewrite(v, "give the library's full path in the entry", e.FoundAt)
 	case e.Defect == platforms.DefectDisabled:
-		return addToRegistry(v, "enable the entry, unless it was switched off for a reason", registryKey(e), e.Name).verifiedIf(v.Works(e.Library))
+		return addToRegistry(v, "enable the entry, unless it was switched off for a reason", registryKey(e), e.Name)
 	default:
-		return r.rewrite(v, "write the entry again with the library's name alone", e.Name).verifiedIf(v.Works(e.Library))
+		return r.rewrite(v, "write the entry again with the library's name alone", e.Name)
 	}
 }
 
 func (r RepairEntry) rewrite(v *facts.View, summary, library string) *Advice {
 	switch r.Entry.Route {
 	case platforms.RouteFile:
-		return writeICD(v, summary, r.Entry.Source, library)
+		// The probe tries a driver with its variables, which this advice does not set.
+		driver := v.Driver(cmp.Or(r.Entry.Library, r.Entry.FoundAt))
+		return writeICD(v, summary, r.Entry.Source, library).verifiedIf(r.Entry.Read && v.TriedEntry(driver) && driver.Env == nil)
 	case platforms.RouteVariable:
 		return documented(manifest.FixSetVariables, fmt.Sprintf("write %s in %s in place of what is there for it", library, r.Entry.Source))
 	case platforms.RoutePrefix:
@@ -75,7 +77,7 @@ func (r RepairEntry) rewrite(v *facts.View, summary, library string) *Advice {
 	return addToRegistry(v, summary, khronosKey, library)
 }
 
-// RemoveEntry removes an entry that leads nowhere, or to a driver that cannot share a process with Rival.
+// RemoveEntry removes an entry that leads nowhere, or to a driver that cannot share a process with ConflictsWith.
 type RemoveEntry struct {
 	Entry         platforms.Entry
 	ConflictsWith *platforms.Driver

@@ -1,6 +1,8 @@
 package remedy
 
 import (
+	"slices"
+
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -22,7 +24,6 @@ const (
 type Run struct {
 	Effect Effect
 	Driver *platforms.Driver
-	Tried  bool
 }
 
 func (r Run) advise(v *facts.View) *Advice {
@@ -30,28 +31,41 @@ func (r Run) advise(v *facts.View) *Advice {
 	if r.Driver == nil && v.OS == "windows" || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
 		return nil
 	}
-	return own(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)).verifiedIf(r.Tried)
+	return own(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)).verifiedIf(v.TriedLaunch(r.Driver))
 }
 
 func runCommand(v *facts.View, flags ...string) manifest.Command {
-	if v.App != nil {
-		flags = append([]string{"--app", v.Quote(v.App.Dir)}, flags...)
+	return manifest.Own("run", slices.Concat(appFlag(v), flags, []string{"--", "COMMAND"})...)
+}
+
+func fixCommand(v *facts.View) manifest.Command {
+	return manifest.Own("fix", append(appFlag(v), "--yes")...)
+}
+
+func appFlag(v *facts.View) []string {
+	if v.App == nil {
+		return nil
 	}
-	return manifest.Own("run", append(flags, "--", "COMMAND")...)
+	return []string{"--app", v.Quote(v.App.Dir)}
 }
 
 // Repair runs `clresolve fix`, where the application has a vendors folder of its own that its loader reads.
-type Repair struct {
-	Env   map[string]string
-	Tried bool
-}
+type Repair struct{ Driver *platforms.Driver }
 
 func (r Repair) advise(v *facts.View) *Advice {
 	if v.App == nil || v.App.Vendors == "" || v.FolderVariable() != "" || v.CondaMoved() {
 		return nil
 	}
 	return own(manifest.FixRepair, "register the working drivers in the application's environment; nothing needs installing",
-		manifest.Own("fix", "--app "+v.Quote(v.App.Dir)+" --yes")).withEnv(r.Env).verifiedIf(r.Tried)
+		fixCommand(v)).withEnv(r.Driver.Env).verifiedIf(v.TriedEntry(r.Driver))
+}
+
+// Unregister runs `clresolve fix`, which removes the entry that it once made for a driver that is now in the way.
+type Unregister struct{ Driver *platforms.Driver }
+
+func (r Unregister) advise(v *facts.View) *Advice {
+	name := facts.Base(v.EntryOf(r.Driver).Source)
+	return own(manifest.FixRepair, "remove "+name+", which clresolve added and is no longer needed", fixCommand(v))
 }
 
 // RunOn starts the application with one device's driver and no other.

@@ -37,7 +37,7 @@ func Offer(v *facts.View, remedies ...Remedy) []Advice {
 			lastResorts = append(lastResorts, *a)
 		case a.Root && v.System.ReadOnlyImage() && len(a.Commands) > 0:
 			offers = append(offers, *a.caution("This image is read-only, so do that in its recipe and build it again."))
-		case !a.Root && a.Confidence == manifest.Verified && !v.CanAdminister():
+		case a.suitsAnyUser() && !v.CanAdminister():
 			rootless = append(rootless, *a)
 		default:
 			offers = append(offers, *a)
@@ -47,6 +47,11 @@ func Offer(v *facts.View, remedies ...Remedy) []Advice {
 		return lastResorts[:min(1, len(lastResorts))]
 	}
 	return slices.Concat(rootless, offers)
+}
+
+// suitsAnyUser reports whether advice needs no root, and either was tried or is one of clresolve's own commands.
+func (a *Advice) suitsAnyUser() bool {
+	return !a.Root && (a.Confidence == manifest.Verified || a.Kind == manifest.FixRun || a.Kind == manifest.FixRepair)
 }
 
 // Both is two remedies of which neither is enough alone.
@@ -70,8 +75,10 @@ func (a *Advice) And(second *Advice) *Advice {
 	a.Summary += "; also " + second.Summary
 	a.Commands, a.Cautions = slices.Concat(a.Commands, second.Commands), slices.Concat(a.Cautions, second.Cautions)
 	a.Root, a.DoubtStated = a.Root || second.Root, a.DoubtStated || second.DoubtStated
-	if a.Confidence == manifest.Verified || second.Confidence == manifest.Unconfirmed {
-		a.Confidence = second.Confidence
+	if second.Confidence == manifest.Unconfirmed {
+		a.Confidence = manifest.Unconfirmed
+	} else if a.Confidence == manifest.Verified {
+		a.Confidence = manifest.Documented // The two were never tried together.
 	}
 	return a
 }
@@ -120,6 +127,7 @@ func (a *Advice) caution(sentence string) *Advice {
 
 func (a *Advice) asRoot() *Advice { return a.change(func() { a.Root = true }) }
 
+// verifiedIf takes the answer of one of the view's Tried methods.
 func (a *Advice) verifiedIf(tried bool) *Advice {
 	if a != nil && tried {
 		a.Confidence = manifest.Verified

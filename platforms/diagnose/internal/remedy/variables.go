@@ -41,8 +41,8 @@ type SetVariables struct {
 	Why Purpose
 }
 
-func (r SetVariables) advise(*facts.View) *Advice {
-	return documented(manifest.FixSetVariables, string(r.Why)).withEnv(r.Env).verifiedIf(true)
+func (r SetVariables) advise(v *facts.View) *Advice {
+	return documented(manifest.FixSetVariables, string(r.Why)).withEnv(r.Env).verifiedIf(v.TriedVariables(r.Env))
 }
 
 // SwitchOn sets the variables without which rusticl hides a card, or its doubles.
@@ -72,18 +72,18 @@ func switchOn(v *facts.View, u *facts.Unit, a *Advice) *Advice {
 	return a.withEnv(env)
 }
 
-// Unset unsets one of the user's variables.
+// Unset unsets one of the user's variables. Driver is the one that this is to show, if there is just one.
 type Unset struct {
-	Name  string
-	Why   Purpose
-	Tried bool
+	Name   string
+	Why    Purpose
+	Driver *platforms.Driver
 }
 
 func (r Unset) advise(v *facts.View) *Advice {
 	if r.Name == v.FolderVariable() && v.OnlyInOwnFolder() && keepsFolder(v) {
 		return copyEntries(v, "the system's ICD files", "*.icd")
 	}
-	return unset(v, r.Name, "unset "+r.Name+string(r.Why)).verifiedIf(r.Tried)
+	return unset(v, r.Name, "unset "+r.Name+string(r.Why)).verifiedIf(v.TriedUnset(r.Name, r.Driver))
 }
 
 // DropLayers tries the loader without the user's layers.
@@ -103,10 +103,10 @@ func unset(v *facts.View, name, summary string) *Advice {
 	return documented(manifest.FixUnsetVariable, summary, "unset "+name)
 }
 
-// PointLoader sends the loader to another folder of ICD files.
+// PointLoader sends the loader to the folder that holds a driver's ICD file.
 type PointLoader struct {
 	Folder string
-	Tried  bool
+	Driver *platforms.Driver
 }
 
 func (r PointLoader) advise(v *facts.View) *Advice {
@@ -114,7 +114,7 @@ func (r PointLoader) advise(v *facts.View) *Advice {
 		return nil
 	}
 	return documented(manifest.FixSetVariables, "point the loader at that folder, in place of its own").
-		withEnv(map[string]string{"OCL_ICD_VENDORS": r.Folder}).verifiedIf(r.Tried)
+		withEnv(map[string]string{"OCL_ICD_VENDORS": r.Folder}).verifiedIf(v.TriedFolder(r.Folder, r.Driver))
 }
 
 // unhideInstalled returns the extra step that an install needs if the user's variable would hide the new driver, or

@@ -72,7 +72,7 @@ func failingLibrary(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	if slices.Contains(v.FatalDrivers(v.Needs), driver) {
 		p.Kind = problem.DriverFatal
 		if v.Fits || v.SoftwareFits {
-			p.Try(remedy.Run{Effect: remedy.LeavesDriverOut, Tried: v.HealthySetWorks()})
+			p.Try(remedy.Run{Effect: remedy.LeavesDriverOut})
 		}
 	}
 	p.Try(remedy.RepairDriver{Driver: driver})
@@ -120,26 +120,37 @@ func ownLibstdcxx(v *facts.View) string {
 	return ""
 }
 
-// conflict finds a driver that fails only beside others. The whole group has the same problem.
+// conflict finds a driver that fails only beside others, or that `clresolve fix` would keep apart from another. The
+// whole group has the same problem.
 func conflict(v *facts.View, driver *platforms.Driver) *problem.Problem {
-	if len(driver.Conflicts) == 0 {
-		return nil
-	}
 	p := &problem.Problem{Kind: problem.Conflict}
 	for i := range v.Drivers {
-		if other := &v.Drivers[i]; other.Library == driver.Library || slices.Contains(driver.Conflicts, other.Library) {
+		other := &v.Drivers[i]
+		if other == driver || slices.Contains(driver.Conflicts, other.Library) || v.SupersededBy(driver) == other || v.SupersededBy(other) == driver {
 			p.Drivers = append(p.Drivers, other)
 			p.Cite("library", other.Library)
 		}
+	}
+	if len(p.Drivers) < 2 {
+		return nil
+	}
+	if len(driver.Conflicts) == 0 {
+		p.Kind = problem.LikelyConflict
 	}
 	for _, e := range v.Experiments {
 		if e.Guess == platforms.GuessTogether && e.Outcome.Broken() && slices.Contains(e.Drivers, driver.Library) {
 			p.CiteOutcome(e.Outcome)
 		}
 	}
+	for _, member := range p.Drivers {
+		if v.SupersededBy(member) != nil && !v.CondaMoved() {
+			p.Entry = v.EntryOf(member)
+			return p.Try(remedy.Unregister{Driver: member})
+		}
+	}
 	toDisable := whichToDisable(v, p.Drivers)
 	p.Entry = v.EntryOf(toDisable)
-	p.Try(remedy.Run{Effect: remedy.ShowsCompatible, Tried: v.HealthySetWorks()}, remedy.Disable{Driver: toDisable, Named: true})
+	p.Try(remedy.Run{Effect: remedy.ShowsCompatible}, remedy.Disable{Driver: toDisable, Named: true})
 	if v.OS == "windows" {
 		p.Try(remedy.RepairDriver{Driver: toDisable})
 	}

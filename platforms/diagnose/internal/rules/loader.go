@@ -51,8 +51,8 @@ func failingLoader(v *facts.View) *problem.Problem {
 		p.Kind, p.Log = problem.PastedCrash, buildlog.ErrorLines(p.Outcome.Output)
 		return p.Try(remedy.CheckThere).CiteOutcome(p.Outcome)
 	}
-	if v.HealthySetWorks() {
-		p.Try(remedy.Run{Effect: remedy.ShowsHealthy, Tried: true})
+	if v.TriedLaunch(nil) {
+		p.Try(remedy.Run{Effect: remedy.ShowsHealthy})
 	}
 	return p.Try(remedy.DropLayers{}, remedy.Guess{Remedy: remedy.InstallLoader{Update: true}}).Cite("loader", v.Loader.Path).CiteOutcome(p.Outcome)
 }

@@ -106,5 +106,5 @@ func replacedFolder(v *facts.View) []*problem.Problem {
 }
 
 func unsetFolder(v *facts.View) remedy.Remedy {
-	return remedy.Unset{Name: v.FolderVariable(), Why: remedy.ToSeeSystem, Tried: true}
+	return remedy.Unset{Name: v.FolderVariable(), Why: remedy.ToSeeSystem}
 }

@@ -34,8 +34,8 @@ func obstacles(v *facts.View, d *platforms.Device, switched bool) (found []*prob
 // unreadDriver says why no entry leads the application's loader to a driver. It returns nil if one does.
 func unreadDriver(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	entry, conflicting := v.EntryOf(driver), v.ConflictingDriver(driver)
-	run := remedy.Run{Effect: remedy.ShowsDriver, Driver: driver, Tried: true}
-	register := []remedy.Remedy{remedy.Repair{}, remedy.BindVendors{}, remedy.Register{Driver: driver}, run}
+	run := remedy.Run{Effect: remedy.ShowsDriver, Driver: driver}
+	register := []remedy.Remedy{remedy.Repair{Driver: driver}, remedy.BindVendors{}, remedy.Register{Driver: driver}, run}
 	if v.OS == "windows" {
 		register = register[1:]
 	}
@@ -48,7 +48,7 @@ func unreadDriver(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	case v.IsRead(driver):
 		return nil
 	case conflicting != nil:
-		return hidden(problem.UnregisteredConflict, conflicting.Library, remedy.Run{Effect: remedy.ShowsOneOfTwo, Driver: driver, Tried: v.HealthySetWorks()}).
+		return hidden(problem.UnregisteredConflict, conflicting.Library, remedy.Run{Effect: remedy.ShowsOneOfTwo, Driver: driver}).
 			HarmlessIf(driver.Family == conflicting.Family)
 	case entry.Source == "":
 		return hidden(problem.Unregistered, "", register...)
@@ -89,10 +89,10 @@ func inPrefix(v *facts.View, driver *platforms.Driver) *problem.Problem {
 
 // inOtherFolder is the problem of a driver that is registered where the loader does not look.
 func inOtherFolder(v *facts.View, driver *platforms.Driver, run remedy.Run) *problem.Problem {
-	p, tried := ofDriver(v, problem.OtherFolder, driver), v.SystemFolderTrial() != nil
+	p := ofDriver(v, problem.OtherFolder, driver)
 	folder := facts.Folder(p.Entry.Source)
 	p.Name = folder
-	p.Try(remedy.Repair{Env: driver.Env, Tried: tried})
+	p.Try(remedy.Repair{Driver: driver})
 	if v.CondaMoved() {
 		p.Kind, p.Name = problem.CondaMoved, v.Loader.Vendors[0]
 		p.Try(run, remedy.ReinstallCondaLoader{})
@@ -104,9 +104,9 @@ func inOtherFolder(v *facts.View, driver *platforms.Driver, run remedy.Run) *pro
 		}
 	}
 	if name := v.FolderVariable(); name != "" {
-		p.Try(remedy.Unset{Name: name, Why: remedy.ToReadUsualFolder, Tried: tried})
+		p.Try(remedy.Unset{Name: name, Why: remedy.ToReadUsualFolder, Driver: driver})
 	} else if v.OS != "windows" && p.Entry.Route == platforms.RouteFile {
-		p.Try(remedy.PointLoader{Folder: folder, Tried: tried})
+		p.Try(remedy.PointLoader{Folder: folder, Driver: driver})
 	}
 	return p.Try(run).Cite("loader", v.Loader.Path).Cite("it reads", strings.Join(v.Loader.Vendors, ", "))
 }
@@ -120,7 +120,7 @@ func leftOut(v *facts.View, driver *platforms.Driver) *problem.Problem {
 		}
 	}
 	return ofDriver(v, problem.LeftOut, driver).Cite("loader", v.Loader.Path).
-		Try(remedy.Guess{Remedy: remedy.InstallLoader{Update: true}}, remedy.Run{Effect: remedy.ShowsHealthy, Driver: driver, Tried: v.HealthySetWorks()})
+		Try(remedy.Guess{Remedy: remedy.InstallLoader{Update: true}}, remedy.Run{Effect: remedy.ShowsHealthy, Driver: driver})
 }
 
 // hiddenPlatform is the problem of an unseen device that has no library: Apple's, behind an ICD loader.
