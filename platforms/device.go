@@ -80,7 +80,7 @@ type Device struct {
 	// ComputeUnits and Clock, in MHz, are what some programs estimate its speed from.
 	ComputeUnits int64 `json:"compute_units,omitempty"`
 	Clock        int64 `json:"clock,omitempty"`
-	// Integrated is whether it shares the host's memory.
+	// Integrated is whether it shares the computer's main memory.
 	Integrated *bool `json:"integrated,omitempty"`
 	Images     *bool `json:"images,omitempty"`
 	// Embedded is whether it has the embedded profile, in which 64-bit integers are optional.

@@ -52,7 +52,7 @@ type Refusal struct {
 	Report diagnose.Report `json:"-"`
 }
 
-// StepKind says where a step of a proof comes from.
+// StepKind says where a step of a derivation comes from.
 type StepKind string
 
 // A step is a fact from the request, a manifest or the machine, or else is derived from earlier steps.
@@ -64,7 +64,7 @@ const (
 	StepDerived     StepKind = "derived"
 )
 
-// Step is one sentence of a proof, and the same as data: terms that cannot all hold.
+// Step is one sentence of a derivation, and the same as data: terms that cannot all hold.
 type Step struct {
 	Kind StepKind `json:"kind"`
 	Text string   `json:"text"`
@@ -82,7 +82,7 @@ type Term struct {
 	Not      bool   `json:"not,omitempty"`
 }
 
-// Error returns the proof or, if there is none, the verdicts, one sentence a line.
+// Error returns the derivation or, if there is none, the verdicts, one sentence a line.
 func (f *Failure) Error() string {
 	var lines []string
 	for _, step := range f.Proof {

@@ -9,19 +9,19 @@ import (
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
 
-// prereleasesToAllow advises --pre if a proof rests on a pre-release, and the request is solvable with it.
+// prereleasesToAllow advises --pre if a derivation rests on a pre-release, and the request is solvable with it.
 func (f *failureReporter) prereleasesToAllow(a *attempt, facts []solver.Fact) []manifest.Fix {
 	if !slices.ContainsFunc(facts, func(fact solver.Fact) bool { return fact.Kind == solver.Unnamed }) {
 		return nil
 	}
 	relaxed := *f.catalog
-	if relaxed.Prereleases = true; relaxed.solve(a.judge, relaxed.wanted).Proof != nil {
+	if relaxed.Prereleases = true; relaxed.solve(a.judge, relaxed.wanted).Derivation != nil {
 		return nil
 	}
 	return []manifest.Fix{advice("allow pre-releases with --pre")}
 }
 
-// pinsToRelax returns a fix for each wanted range in a proof without which the request is solvable.
+// pinsToRelax returns a fix for each wanted range in a derivation without which the request is solvable.
 func (f *failureReporter) pinsToRelax(a *attempt, facts []solver.Fact) (fixes []manifest.Fix) {
 	tries := 0
 	for _, fact := range facts {
@@ -36,7 +36,7 @@ func (f *failureReporter) pinsToRelax(a *attempt, facts []solver.Fact) (fixes []
 		})
 		// A version that also suits the machine is the better advice.
 		for _, j := range slices.Compact([]*judge{f.judge, a.judge}) {
-			if solved := relaxed.solve(j, relaxed.wanted); solved.Proof == nil {
+			if solved := relaxed.solve(j, relaxed.wanted); solved.Derivation == nil {
 				version := f.catalog.pkg(name).releases[solved.Chosen[name]].version
 				fixes = append(fixes, advice(fmt.Sprintf("relax %s@%s to admit %s", name, fact.Edge.Label, version)))
 				break

@@ -23,10 +23,10 @@ type failureReporter struct {
 func (c *catalog) fail(a, offer *attempt) *Failure {
 	f := &failureReporter{planner: planner{catalog: c, judge: a.judge, offer: offer}, Failure: Failure{Kind: KindMachine, Status: Failed}}
 	switch {
-	case a.Proof == nil:
+	case a.Derivation == nil:
 		f.Kind, f.Status = KindUnknown, Unknown
 		f.reportUnknown(a)
-	case c.ignoringMachine().Proof != nil:
+	case c.ignoringMachine().Derivation != nil:
 		f.Kind = KindVersions
 		f.conflict(c.ignoringMachine())
 	default:
@@ -74,8 +74,8 @@ func (f *failureReporter) reportUnknown(a *attempt) {
 }
 
 // unmet reports a failure that a better machine would avoid.
-func (f *failureReporter) unmet(a *attempt, withProof bool) {
-	root := solver.Shorten(a, a.Proof)
+func (f *failureReporter) unmet(a *attempt, withSteps bool) {
+	root := solver.Shorten(a, a.Derivation)
 	facts := root.Facts()
 	slices.SortStableFunc(facts, func(a, b solver.Fact) int {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Versions.First(), b.Versions.First()))
@@ -94,11 +94,11 @@ func (f *failureReporter) unmet(a *attempt, withProof bool) {
 		}
 		f.record(refusal, finding)
 	}
-	if !withProof {
+	if !withSteps {
 		return
 	}
 	if !simple {
-		f.Proof = a.prove(root)
+		f.Proof = a.steps(root)
 	}
 	f.Fixes = addFixes(f.Fixes, slices.Concat(f.pinsToRelax(a, facts), f.prereleasesToAllow(a, facts)))
 	if len(f.list) == 0 {
@@ -106,7 +106,7 @@ func (f *failureReporter) unmet(a *attempt, withProof bool) {
 	}
 }
 
-// nearest returns the verdict on whichever of some releases comes closest to running, the newest of equals.
+// nearest returns the verdict on the release that comes closest to running. The newest wins a tie.
 func (f *failureReporter) nearest(p *pkg, set solver.Set) *verdict {
 	var verdicts []*verdict
 	for version := range set.All() {
@@ -125,11 +125,11 @@ func (f *failureReporter) conflict(a *attempt) {
 	if len(f.list) > 0 {
 		return
 	}
-	root := solver.Shorten(a, a.Proof)
+	root := solver.Shorten(a, a.Derivation)
 	facts := root.Facts()
-	f.Proof = a.prove(root)
+	f.Proof = a.steps(root)
 	f.Fixes = slices.Concat(f.pinsToRelax(a, facts), f.prereleasesToAllow(a, facts))
-	// Wants alone contradict each other when one plugin is wanted in two ranges.
+	// The wants can contradict each other by themselves, if one plugin is wanted in two ranges.
 	conflicting := !slices.ContainsFunc(facts, func(fact solver.Fact) bool { return fact.Kind != solver.Wanted })
 	var unreadable []manifest.Finding
 	for _, fact := range facts {
@@ -167,7 +167,7 @@ func (f *failureReporter) conflict(a *attempt) {
 	}
 }
 
-// summary returns the proof as a finding.
+// summary returns the derivation as a finding.
 func (f *failureReporter) summary(code manifest.Code) manifest.Finding {
 	last := len(f.Proof) - 1
 	finding := manifest.Finding{Code: code, Severity: manifest.SeverityError, Summary: strings.TrimPrefix(f.Proof[last].Text, "So ")}
@@ -199,7 +199,7 @@ func (f *failureReporter) notFound(a *attempt, fact solver.Fact) {
 
 // onlyPrereleases reports a want that matches only pre-releases which no range asks for.
 func (f *failureReporter) onlyPrereleases(a *attempt, want solver.Edge) {
-	if want.Versions.Len() == 0 || !slices.ContainsFunc(a.Proof.Facts(), func(fact solver.Fact) bool {
+	if want.Versions.Len() == 0 || !slices.ContainsFunc(a.Derivation.Facts(), func(fact solver.Fact) bool {
 		return fact.Kind == solver.Unnamed && fact.With == nil && fact.Package == want.Package && want.Versions.Minus(fact.Versions).Len() == 0
 	}) {
 		return
@@ -234,7 +234,7 @@ func (f *failureReporter) resolveAlone(whole *attempt, name string) Plugin {
 	case len(c.wanted) > 1:
 		a = c.solve(f.judge, []string{name})
 	}
-	if a.Proof == nil {
+	if a.Derivation == nil {
 		plan := scratch.plan(a.members)
 		plugin := plan.Plugins[slices.IndexFunc(plan.Plugins, func(p Plugin) bool { return p.Manifest.Name == name })]
 		if plan.Status == Unknown {

@@ -109,8 +109,8 @@ func (j *judge) builds(m *manifest.Manifest, artifacts []*manifest.Artifact) *ve
 	return v
 }
 
-// closest returns the build that is nearest to running, or nil if all are foreign. Of equals it takes the last,
-// as authors list the least demanding last.
+// closest returns the build that is nearest to running, or nil if all are for other systems. The last wins a tie, as
+// authors list the least demanding last.
 func (v *verdict) closest() (best *build) {
 	for _, b := range v.builds {
 		if b.grade > assumed && b.grade < foreign && compareDistance(b, best) <= 0 {

@@ -22,7 +22,8 @@ const (
 	KernelsTested  KernelStatus = "tested"
 )
 
-// kernelStatus also reports whether a build or a test is still to be tried.
+// kernelStatus returns how far a build's kernels are known to work on a device, and whether a build or a test is still
+// to be tried.
 func kernelStatus(needs *manifest.Needs, d *platforms.Device) (status KernelStatus, untried bool) {
 	if len(needs.Kernels) == 0 {
 		return "", false
@@ -61,7 +62,7 @@ type kernelFailure struct {
 	result platforms.KernelResult
 }
 
-// failedKernel must be called only for a device that fails one.
+// failedKernel returns the kernel that rules a device out. The device must fail one.
 func failedKernel(needs *manifest.Needs, d *platforms.Device) kernelFailure {
 	i := slices.IndexFunc(needs.Kernels, func(k manifest.Kernel) bool { return d.Kernels[k.Digest()].Outcome.Broken() })
 	return kernelFailure{d, &needs.Kernels[i], d.Kernels[needs.Kernels[i].Digest()]}
@@ -116,7 +117,7 @@ func kernelFindings(m *manifest.Manifest, severity manifest.Severity, builds ...
 func (p *planner) describeKernels(m *member, plugin *Plugin) {
 	chosen, severity := m.pairs[m.pick], manifest.SeverityWarning
 	if p.judge.installed {
-		severity = manifest.SeverityNote // It was said when the plugin was installed.
+		severity = manifest.SeverityNote // The install has reported it already.
 	}
 	findings := kernelFindings(m.manifest, severity, m.verdict.builds...)
 	if chosen.device == nil {

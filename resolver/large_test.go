@@ -27,7 +27,7 @@ func TestLargeGraphsTakeFewSteps(t *testing.T) {
 	}
 }
 
-func TestLargeFailuresHaveShortProofs(t *testing.T) {
+func TestLargeFailuresHaveShortDerivations(t *testing.T) {
 	for _, shape := range graphs.Shapes[1:] { // In the easy shape that pin can be met.
 		request := largeRequest(shape)
 		request.Wants = append(request.Wants, wants("plugin-000@20")...)

@@ -48,7 +48,7 @@ func Lock(request Request, machines []*platforms.Machine) (*manifest.Lock, error
 			continue
 		}
 		for _, name := range c.driverNames() {
-			if a := c.solve(j, append(slices.Clip(c.wanted), name)); a.Proof == nil {
+			if a := c.solve(j, append(slices.Clip(c.wanted), name)); a.Derivation == nil {
 				solutions = append(solutions, a)
 			}
 		}

@@ -46,8 +46,8 @@ func (p *planner) olderVersions(a *attempt) {
 	}
 }
 
-// blockers maps each plugin of the ideal solution to a release that the machine refuses: its own, or one that
-// it requires in a range which shuts out the version that was chosen.
+// blockers maps each plugin to the release that keeps it from its ideal version because the machine refuses it. That is
+// its own release, or one that it requires in a range which excludes the chosen version.
 func (p *planner) blockers(ideal, actual *attempt) map[string]*verdict {
 	blocked := map[string]*verdict{}
 	for _, m := range ideal.members {

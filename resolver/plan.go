@@ -1,5 +1,5 @@
 // Package resolver chooses the versions, builds and devices of a set of plugins for one machine,
-// or proves that there is no choice that works. It is pure: it opens no file and loads no driver.
+// or shows that there is no choice that works. It is pure: it opens no file and loads no driver.
 //
 // [Resolve] makes a [Plan], [Lock] pins versions for other machines, and [Assign] chooses devices
 // for builds that are installed already.

@@ -135,7 +135,7 @@ func (p *planner) describeDevice(m *member, plugin *Plugin) {
 		}
 	}
 	report := p.judge.diagnosis(m.manifest, chosen.build)
-	if chosen.loader.grade == assumed { // That has been said, with the plugin's name.
+	if chosen.loader.grade == assumed { // An earlier finding says so, and names the plugin.
 		report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f manifest.Finding) bool {
 			return f.Code == manifest.CodeNeedUnknown && f.Device == ""
 		})

@@ -123,7 +123,7 @@ func (r *versionRange) spans(text string, prerelease *semver.Version) bool {
 		})
 		var err error
 		if r.lenient, err = semver.NewConstraint(lowered); err != nil {
-			r.lenient, _ = semver.NewConstraint(text) // Lowering made it too long. The text is that of a parsed range.
+			r.lenient, _ = semver.NewConstraint(text) // The range has parsed before, so the new text can only be too long.
 		}
 		r.lenient.IncludePrerelease = true
 	}

@@ -71,7 +71,7 @@ func (c *catalog) solve(j *judge, names []string) *attempt {
 		c.pinnedLate = false
 		a.Result = solver.Solve(a, c.roots(names))
 	}
-	if a.Proof == nil {
+	if a.Derivation == nil {
 		a.collectMembers(names)
 	}
 	return a
@@ -113,7 +113,7 @@ func byManifestName(a, b *member) int { return cmp.Compare(a.manifest.Name, b.ma
 // status returns Failed, Unknown or, for any solution that is known to work, Ready.
 func (a *attempt) status() Status {
 	switch {
-	case a.Proof != nil:
+	case a.Derivation != nil:
 		return Failed
 	case slices.ContainsFunc(a.members, func(m *member) bool { return m.verdict != nil && m.verdict.grade != suits }):
 		return Unknown

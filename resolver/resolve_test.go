@@ -82,31 +82,31 @@ func runtimeIndex() *manifest.Index {
 
 func TestRuntime(t *testing.T) {
 	const driver = "linker 1.0.0, pocl 7.1.0 x86"
-	proved := edit(machine("cpu hidden"), func(m *platforms.Machine) {
+	confirmed := edit(machine("cpu hidden"), func(m *platforms.Machine) {
 		noLoader(m)
 		m.Entries[0].Route, m.Entries[0].Name = platforms.RoutePrefix, "/prefix/pocl/lib/libpocl.so.2"
 	})
-	disproved := edit(machine("cpu broken"), func(m *platforms.Machine) { m.Entries = proved.Entries })
+	refuted := edit(machine("cpu broken"), func(m *platforms.Machine) { m.Entries = confirmed.Entries })
 	for name, test := range map[string]struct {
 		wants         string
 		machine       *platforms.Machine
 		flag          bool
 		want, runtime string
 	}{
-		"saves a failure":       {"p", machine(), true, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
-		"saves a fallback":      {"soft", machine(), true, "needs-run: " + driver + ", soft 1.0.0 cl", "pocl"},
-		"lends its loader":      {"p", edit(machine(), noLoader), true, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
-		"leaves others alone":   {"p any", machine("gpu single"), true, "needs-run: any 1.0.0 cl gpu, p 1.0.0 cl, " + driver, "pocl"},
-		"not needed":            {"p", machine("gpu"), true, "ready: p 1.0.0 cl gpu", ""},
-		"not for a version":     {"old", machine("gpu single"), true, "ready: old 1.0.0 cl gpu", ""},
-		"not on a doubt":        {"p", machine("gpu listed"), true, "unknown failure: need-unknown", ""},
-		"not allowed":           {"p", machine(), false, "machine failure: need-unmet", ""},
-		"no help":               {"gpu", machine(), true, "machine failure: need-unmet", ""},
-		"not for this system":   {"p", edit(machine(), func(m *platforms.Machine) { m.OS = "windows" }), true, "machine failure: need-unmet", ""},
-		"wanted":                {"p pocl", machine(), false, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
-		"required":              {"kit", machine(), false, "needs-run: " + driver + ", kit 1.0.0 cl", "pocl"},
-		"installed and proved":  {"p pocl", proved, true, "needs-run: p 1.0.0 cl cpu, " + driver, ""},
-		"installed, but broken": {"p pocl", disproved, true, "machine failure: need-unmet", ""},
+		"saves a failure":         {"p", machine(), true, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
+		"saves a fallback":        {"soft", machine(), true, "needs-run: " + driver + ", soft 1.0.0 cl", "pocl"},
+		"lends its loader":        {"p", edit(machine(), noLoader), true, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
+		"leaves others alone":     {"p any", machine("gpu single"), true, "needs-run: any 1.0.0 cl gpu, p 1.0.0 cl, " + driver, "pocl"},
+		"not needed":              {"p", machine("gpu"), true, "ready: p 1.0.0 cl gpu", ""},
+		"not for a version":       {"old", machine("gpu single"), true, "ready: old 1.0.0 cl gpu", ""},
+		"not on a doubt":          {"p", machine("gpu listed"), true, "unknown failure: need-unknown", ""},
+		"not allowed":             {"p", machine(), false, "machine failure: need-unmet", ""},
+		"no help":                 {"gpu", machine(), true, "machine failure: need-unmet", ""},
+		"not for this system":     {"p", edit(machine(), func(m *platforms.Machine) { m.OS = "windows" }), true, "machine failure: need-unmet", ""},
+		"wanted":                  {"p pocl", machine(), false, "needs-run: p 1.0.0 cl, " + driver, "pocl"},
+		"required":                {"kit", machine(), false, "needs-run: " + driver + ", kit 1.0.0 cl", "pocl"},
+		"installed and confirmed": {"p pocl", confirmed, true, "needs-run: p 1.0.0 cl cpu, " + driver, ""},
+		"installed, but broken":   {"p pocl", refuted, true, "machine failure: need-unmet", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := Request{Index: runtimeIndex(), Wants: wants(strings.Fields(test.wants)...), Machine: test.machine, WithRuntime: test.flag}

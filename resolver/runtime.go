@@ -104,7 +104,7 @@ func (c *catalog) search(j *judge) (best, offer *attempt) {
 		}
 	}
 	// Explain the failure that remains with the driver package, so as not to blame a plugin that the package would fix.
-	if best.Proof != nil && retry != nil && retry.Proof != nil && !retry.blamesRuntime() {
+	if best.Derivation != nil && retry != nil && retry.Derivation != nil && !retry.blamesRuntime() {
 		return retry, nil
 	}
 	return best, offer
@@ -177,9 +177,9 @@ func (a *attempt) served(m *member) bool {
 	return m.usesDevice() && a.judge.runtime.serves(a.judge.machine, m.pairs[0].device)
 }
 
-// blamesRuntime reports whether a proof rests on the release of the driver package that was tried.
+// blamesRuntime reports whether a derivation rests on the release of the driver package that was tried.
 func (a *attempt) blamesRuntime() bool {
-	for _, fact := range a.Proof.Facts() {
+	for _, fact := range a.Derivation.Facts() {
 		if fact.Package == a.judge.runtime.manifest.Name {
 			return true
 		}
@@ -191,7 +191,7 @@ const runtimeFlag = "--with-runtime"
 
 func isOffer(f manifest.Fix) bool { return f.Kind == manifest.FixWithRuntime }
 
-// withoutOffer is for a plugin that has a device, and so would get no driver package.
+// withoutOffer removes the offer of a driver package, for a plugin that has a device and so would not get one.
 func withoutOffer(fixes []manifest.Fix) []manifest.Fix {
 	return slices.DeleteFunc(slices.Clone(fixes), isOffer)
 }

@@ -71,7 +71,7 @@ func (j *judge) checkSystem(a *manifest.Artifact) check {
 	if os == "linux" {
 		result = result.and(checkLibstdcxx(j.machine, a))
 	}
-	// An installed wheel was matched with its Python then, and a launch need not know the application.
+	// A wheel was matched with its Python when it was installed, so a launch need not know the application.
 	if a.Packing() == manifest.FormatWheel && (!j.installed || pythonOf(j.machine) != nil) {
 		result = result.and(checkWheel(j.machine, a.FileName()))
 	}
@@ -109,7 +109,8 @@ func checkGlibc(m *platforms.Machine, words string, admits func(*semver.Version)
 	return unreported(m, fmt.Sprintf("needs glibc %s, and the facts do not say which this system has", words))
 }
 
-// checkCPU never assumes a level: a wrong guess would end in an illegal instruction.
+// checkCPU compares a build with the processor's level. It never assumes a level: a wrong guess would end in an illegal
+// instruction.
 func checkCPU(m *platforms.Machine, needed manifest.CPULevel) check {
 	switch have := m.System.CPU; {
 	case needed <= max(have, manifest.CPUv1):

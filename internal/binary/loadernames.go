@@ -76,7 +76,7 @@ func loaderAt(spellings []spelling, text []byte, at int) string {
 	return ""
 }
 
-// LoadersNamedIn is [LoadersNamed] for the file at path.
+// LoadersNamedIn returns the names of OpenCL loaders that appear in the file at path.
 func LoadersNamedIn(path string) []string {
 	file, err := os.Open(path)
 	if err != nil {

@@ -25,7 +25,8 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	return fillAndRename(temp, path, data, perm)
 }
 
-// WriteFileVia is WriteFile with a temporary file of the caller's naming, who can then find it after a crash.
+// WriteFileVia replaces a file in one step, through a temporary file that the caller names and can so find after a
+// crash.
 func WriteFileVia(tempPath, path string, data []byte, perm fs.FileMode) error {
 	temp, err := os.OpenFile(tempPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
 	if err != nil {
@@ -66,7 +67,7 @@ func ReadFile(path string) (data []byte, err error) {
 // Rename is os.Rename, but on Windows waits for a scanner or a reader that briefly holds either file.
 func Rename(from, to string) error { return retry(func() error { return os.Rename(from, to) }) }
 
-// Remove is os.Remove, with the patience of Rename. A file that is already gone is no error.
+// Remove removes a file, and on Windows waits for whoever briefly holds it. A file that is already gone is no error.
 func Remove(path string) error {
 	err := retry(func() error { return os.Remove(path) })
 	if errors.Is(err, fs.ErrNotExist) {
@@ -75,8 +76,8 @@ func Remove(path string) error {
 	return err
 }
 
-// RemoveAll is os.RemoveAll, with the patience of Rename. It also gets through read-only folders, and works
-// where Windows' newer way to delete, which os.RemoveAll asks for, is lacking, as under Wine.
+// RemoveAll removes a tree, and on Windows waits for whoever briefly holds a file in it. Unlike os.RemoveAll, it gets
+// through read-only folders, and works under Wine, which lacks Windows' newer way to delete.
 func RemoveAll(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil

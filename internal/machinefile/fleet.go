@@ -10,20 +10,20 @@ import (
 )
 
 //go:embed fleet/*.json
-var profiles embed.FS
+var fleetFiles embed.FS
 
-// Fleet returns the built-in profiles, in order of name. They are modelled from published facts, not probed.
-// Each call returns new values.
+// Fleet returns the built-in machines, in order of name. They are modelled from published facts, not probed. Each call
+// returns new values.
 func Fleet() []Named {
 	var fleet []Named
-	for _, name := range profileNames() {
-		fleet = append(fleet, Named{name, profile(name)})
+	for _, name := range fleetNames() {
+		fleet = append(fleet, Named{name, fleetMachine(name)})
 	}
 	return fleet
 }
 
-func profileNames() []string {
-	entries, _ := profiles.ReadDir("fleet")
+func fleetNames() []string {
+	entries, _ := fleetFiles.ReadDir("fleet")
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = strings.TrimSuffix(entry.Name(), ".json")
@@ -32,15 +32,15 @@ func profileNames() []string {
 	return names
 }
 
-// profile returns the profile of that name, or nil.
-func profile(name string) *platforms.Machine {
-	data, err := profiles.ReadFile("fleet/" + name + ".json")
+// fleetMachine returns the built-in machine of that name, or nil.
+func fleetMachine(name string) *platforms.Machine {
+	data, err := fleetFiles.ReadFile("fleet/" + name + ".json")
 	if err != nil {
 		return nil
 	}
 	m, err := decodeMachine(data, 0)
 	if err != nil {
-		panic(fmt.Sprintf("built-in profile %s: %v", name, err)) // A test loads each one.
+		panic(fmt.Sprintf("fleet machine %s: %v", name, err)) // A test loads each one.
 	}
 	return m
 }

@@ -14,8 +14,8 @@ import (
 
 // FuzzMachineFile checks that any input gives a typed error, or a machine that can be diagnosed and saved again.
 func FuzzMachineFile(f *testing.F) {
-	profiles, _ := filepath.Glob("fleet/*.json")
-	for _, path := range profiles {
+	paths, _ := filepath.Glob("fleet/*.json")
+	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			f.Fatal(err)

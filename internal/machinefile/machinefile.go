@@ -1,5 +1,5 @@
 // Package machinefile reads and writes descriptions of machines other than the one at hand:
-// machine files, bug reports, clinfo's output and the built-in fleet of modelled profiles.
+// machine files, bug reports, clinfo's output and the built-in fleet of modelled machines.
 package machinefile
 
 import (
@@ -18,16 +18,16 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// Named is a machine and a short name for it: a profile's, or its file's without the suffix.
+// Named is a machine and a short name for it: its name in the fleet, or its file's without the suffix.
 type Named struct {
 	Name    string
 	Machine *platforms.Machine
 }
 
-// Load reads a file as Parse does or, if there is no such file, the fleet's profile of that name.
+// Load reads a file as Parse does or, if there is no such file, the fleet machine of that name.
 // goos and arch, in any usual spelling, fill in what the machine lacks; either may be empty.
 func Load(nameOrPath, goos, arch string) (*platforms.Machine, error) {
-	m, err := fileOrProfile(nameOrPath)
+	m, err := fileOrFleet(nameOrPath)
 	if err == nil {
 		err = Fill(m, goos, arch)
 	}
@@ -52,12 +52,12 @@ func Fill(m *platforms.Machine, goos, arch string) (err error) {
 	return nil
 }
 
-func fileOrProfile(name string) (*platforms.Machine, error) {
+func fileOrFleet(name string) (*platforms.Machine, error) {
 	info, err := os.Stat(name)
 	if err == nil && !info.IsDir() {
 		return readFile(name)
 	}
-	if m := profile(strings.ToLower(name)); m != nil {
+	if m := fleetMachine(strings.ToLower(name)); m != nil {
 		return m, nil
 	}
 	switch {
@@ -68,15 +68,15 @@ func fileOrProfile(name string) (*platforms.Machine, error) {
 	case filepath.Base(name) != name || filepath.Ext(name) != "":
 		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file %s", name)
 	}
-	near := wordlist.Nearest(name, profileNames())
+	near := wordlist.Nearest(name, fleetNames())
 	if len(near) == 0 {
-		near = slices.DeleteFunc(profileNames(), func(known string) bool { return !strings.Contains(known, strings.ToLower(name)) })
+		near = slices.DeleteFunc(fleetNames(), func(known string) bool { return !strings.Contains(known, strings.ToLower(name)) })
 	}
 	if len(near) > 0 {
-		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or profile %q; did you mean %s?", name, wordlist.Join(near, "or"))
+		return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or fleet machine %q; did you mean %s?", name, wordlist.Join(near, "or"))
 	}
-	return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or profile %q", name).
-		WithFix("give a file, or one of the profiles " + wordlist.Join(profileNames(), "or"))
+	return nil, manifest.Errorf(manifest.CodeUsage, "there is no machine file or fleet machine %q", name).
+		WithFix("give a file, or one of the fleet machines " + wordlist.Join(fleetNames(), "or"))
 }
 
 func readFile(path string) (*platforms.Machine, error) {

@@ -54,7 +54,7 @@ func wantError(t *testing.T, err error, code manifest.Code, text string) {
 }
 
 func TestMachineFilesAsPeopleSaveThem(t *testing.T) {
-	bare := show(profile("hd7970-clover"))
+	bare := show(fleetMachine("hd7970-clover"))
 	probed := "{\n\"schema\": 1, \"ok\": true, \"exit_code\": 0, \"devices\": [{\"opencl\": null}], \"later\": 1,\n\"machine\": " + bare + "}\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(probed, "\n", "\r\n"))
 	for name, text := range map[string]string{
@@ -72,7 +72,7 @@ func TestMachineFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	const open = `{"schema": 1, "source": "probe", `
-	whole := show(profile("nvidia-twins"))
+	whole := show(fleetMachine("nvidia-twins"))
 	for text, want := range map[string]string{
 		open + `"devices": [{"id": "a"}, {"id": "a"}]}`:            `two devices have the id "a"`,
 		open + `"drivers": [{"library": "a"}, {"library": "a"}]}`:  "two drivers",
@@ -107,11 +107,11 @@ func TestLoad(t *testing.T) {
 		t.Errorf("the file must win and be filled in: %s, %v", show(m), err)
 	}
 	if m, err := Load("Mac-M1", "linux", "x86_64"); err != nil || m.OS != "darwin" || m.Arch != "arm64" {
-		t.Errorf("the profile must keep its system: %s, %v", show(m), err)
+		t.Errorf("the fleet machine must keep its system: %s, %v", show(m), err)
 	}
 	rig.Write(t, "notes.txt", "hello")
 	for name, want := range map[string]string{
-		"hd7970-clove": "did you mean hd7970-clover", "rocm": "rocm-rx7900", "zzzzzz": "no machine file or profile",
+		"hd7970-clove": "did you mean hd7970-clover", "rocm": "rocm-rx7900", "zzzzzz": "no machine file or fleet machine",
 		"gone.json": "no machine file gone.json", ".": "is a folder", "notes.txt": "notes.txt: the text is not",
 	} {
 		_, err := Load(name, "", "")
@@ -124,7 +124,7 @@ func TestLoad(t *testing.T) {
 func TestLoadAll(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
-		"lab/a.txt": listed, "lab/b.json": show(profile("mac-m1")), "lab/b.txt": listed, "lab/README.md": "Ours.", "lab/.hidden.txt": "",
+		"lab/a.txt": listed, "lab/b.json": show(fleetMachine("mac-m1")), "lab/b.txt": listed, "lab/README.md": "Ours.", "lab/.hidden.txt": "",
 		"none/README.md": "Ours.", "bad/a.txt": "hello",
 	} {
 		rig.Write(t, name, text)
@@ -151,7 +151,7 @@ func TestFleetIsConsistentAndDocumented(t *testing.T) {
 	for _, named := range Fleet() {
 		t.Run(named.Name, func(t *testing.T) {
 			m := named.Machine
-			file, _ := profiles.Open("fleet/" + named.Name + ".json")
+			file, _ := fleetFiles.Open("fleet/" + named.Name + ".json")
 			strict := json.NewDecoder(file)
 			strict.DisallowUnknownFields()
 			if err := strict.Decode(new(platforms.Machine)); err != nil {

@@ -38,7 +38,8 @@ func anonymized(m *platforms.Machine, findings []manifest.Finding, private redac
 	return clone.Machine, clone.Findings
 }
 
-// pathsIn returns a machine's paths whole. In running text, the end of one that holds a blank cannot be told.
+// pathsIn returns the paths in a machine's fields. They must be known beforehand, as in running text nothing shows
+// where a path with a space ends.
 func pathsIn(m *platforms.Machine) []string {
 	paths := append([]string{m.Loader.Path}, m.Loader.Vendors...)
 	separators := ":"

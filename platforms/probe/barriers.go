@@ -6,9 +6,8 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// tryAddingDrivers is tryTogether for a loader that cannot be given a vendors folder. A launch can then only add
-// drivers to those that load anyway. A device that stays hidden even so gets a Barrier, so that `clresolve run` is not
-// advised for it.
+// tryAddingDrivers tests a launch where the loader takes no vendors folder, so that drivers can only be added to those
+// that load anyway. A device that stays hidden even so gets a Barrier, so that `clresolve run` is not advised for it.
 func (p *prober) tryAddingDrivers() {
 	m := p.machine
 	hidden := func(d platforms.Device) bool { return !d.Visible && d.Usable() }

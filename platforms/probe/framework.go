@@ -21,7 +21,7 @@ var framework = func() string {
 // homebrewVendors are the folders in which Homebrew registers PoCL, on Apple silicon and on Intel.
 var homebrewVendors = []string{"/opt/homebrew/etc/OpenCL/vendors", "/usr/local/etc/OpenCL/vendors"}
 
-// isFramework also knows the framework's other names, such as Versions/A/OpenCL.
+// isFramework reports whether a path is Apple's framework, under any of its names, such as Versions/A/OpenCL.
 func isFramework(path string) bool {
 	return framework != "" && strings.HasPrefix(path, filepath.Dir(framework)+"/")
 }

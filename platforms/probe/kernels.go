@@ -37,7 +37,8 @@ type program struct {
 	Tests                []manifest.KernelTest
 }
 
-// A child reports each build and each test as it does the test kernel, so each step gets its own deadline.
+// buildStep and testStep name a build and a test as if each were a device under test, so that each gets its own
+// deadline.
 func buildStep(kernel int) deviceKey      { return deviceKey{"build", kernel} }
 func testStep(kernel, test int) deviceKey { return deviceKey{"test " + strconv.Itoa(test), kernel} }
 
@@ -127,7 +128,8 @@ func prepare(k *manifest.Kernel, dir string) (program, error) {
 	return program{Dir: dir, Source: source, Options: strings.Join(options, " ")}, nil
 }
 
-// includeOption gives an absolute path only on macOS, whose compiler is a service with a working folder of its own.
+// includeOption returns the option that finds a kernel's includes. Its path is absolute only on macOS, whose compiler
+// is a service with a working folder of its own.
 func includeOption(dir, folder string) string {
 	if runtime.GOOS == "darwin" {
 		folder = filepath.Join(dir, folder)

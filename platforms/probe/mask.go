@@ -52,8 +52,8 @@ func mesaDevice(m *platforms.Machine, devices []*platforms.Device, index int) st
 	return driver + ":" + strconv.Itoa(len(before))
 }
 
-// ExposeOnly is Expose for one device of m. The driver's other devices are hidden if it has a variable for that,
-// and the loader is then seen to show just this one. Otherwise View.Positions holds them too.
+// ExposeOnly shows the application's loader one device of m, and returns what the loader then lists. The driver's other
+// devices are hidden if it has a variable for that. Otherwise View.Positions holds them too.
 func ExposeOnly(ctx context.Context, options Options, m *platforms.Machine, d *platforms.Device, dir string) (*View, error) {
 	p, err := newProberFor(ctx, options, m)
 	if err != nil {

@@ -46,7 +46,7 @@ func (p *prober) startNativeFacts() (record func()) {
 	}
 }
 
-// cpuLevel counts only instructions whose registers the operating system saves.
+// cpuLevel returns the processor's level. An instruction counts only if the operating system saves its registers.
 func cpuLevel() manifest.CPULevel {
 	switch x := &cpu.X86; {
 	case runtime.GOARCH != "amd64":

@@ -10,7 +10,8 @@ import (
 	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
-// originOf goes by the library's place alone, so that a device has one id whoever asks and whatever else is installed.
+// originOf returns what brought a driver. It looks only at the library's path, so that a device keeps its id whoever
+// asks and whatever else is installed.
 func originOf(driver *platforms.Driver) platforms.Origin {
 	var origin platforms.Origin
 	for dir := filepath.Dir(driver.Library); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

@@ -86,7 +86,8 @@ func (s *driverScan) addLibraryPath(path string) string {
 	return library
 }
 
-// findAnywhere also looks where vendors' installers put drivers without telling the linker.
+// findAnywhere looks for a library on the linker's path, and where vendors' installers put drivers without telling the
+// linker.
 func (s *driverScan) findAnywhere(name string) string {
 	var folders []string
 	if s.app != nil {

@@ -57,7 +57,7 @@ func (p *prober) testDevices() {
 	tests.Wait()
 }
 
-// testAll starts a new child after each that a device takes down, until every device has an outcome.
+// testAll tests a driver's devices in one child. If a device crashes that child, the rest go on in a new one.
 func (p *prober) testAll(j job, devices map[deviceKey]*platforms.Device) map[deviceKey]platforms.Outcome {
 	outcomes := map[deviceKey]platforms.Outcome{}
 	for {
@@ -107,7 +107,7 @@ func (p *prober) testEach(j job, devices map[deviceKey]*platforms.Device) map[de
 	return outcomes
 }
 
-// devicesByKey returns a machine's devices under the names that children know them by.
+// devicesByKey returns a machine's devices under the keys by which children report them.
 func devicesByKey(m *platforms.Machine) map[deviceKey]*platforms.Device {
 	devices, ordinals := map[deviceKey]*platforms.Device{}, map[string]int{}
 	for i := range m.Devices {

@@ -26,7 +26,8 @@ func ScratchDir() (string, error) {
 	return dir, nil
 }
 
-// stamp changes when a file is replaced or its access changes. A device node's time moves with mere use.
+// stamp returns text that changes when a file is replaced or its access changes. It leaves out a device node's time,
+// which moves whenever the node is used.
 func stamp(info os.FileInfo) string {
 	stat := info.Sys().(*syscall.Stat_t)
 	if info.Mode()&os.ModeDevice != 0 {

@@ -20,5 +20,5 @@ func bootID() string {
 	return time.Now().Add(-windows.DurationSinceBoot()).UTC().Round(time.Minute).String()
 }
 
-// stamp changes when a file is replaced.
+// stamp returns text that changes when a file is replaced.
 func stamp(info os.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTime().UnixNano()) }

@@ -40,7 +40,7 @@ func (p *prober) tryTogether() {
 		}
 	}
 	p.findConflicts(m.HealthyDrivers())
-	// A launch would now show fewer drivers, and is advised as tried only if that set was.
+	// Fewer drivers are left for a launch. Try that set too, so that the advice to use it can be verified.
 	if rest := m.HealthyDrivers(); len(rest) > 0 && len(rest) < len(healthy) {
 		p.worksTogether(rest)
 	}

@@ -18,8 +18,8 @@ func FindTool(app string) (string, error) {
 	return firstProgram(slices.Concat(toolsOnPath(), bundledTools(app)))
 }
 
-// FindUserTool is [Find] for work that depends on the user's settings. It prefers the tool that last changed the
-// environment, and then one from the same installation.
+// FindUserTool returns a conda tool for work that depends on the user's settings. It prefers the tool that last changed
+// the environment, and then one from the same installation.
 func FindUserTool(app string) (string, error) {
 	return firstProgram(slices.Concat(historyTools(app), bundledTools(app), toolsOnPath()))
 }

@@ -155,7 +155,7 @@ func Run(ctx context.Context, variables []string, tool string, args ...string) (
 	if failure.Message == "" {
 		return nil, err
 	}
-	const longest = 60 // Words. What follows is general advice.
+	const longest = 60 // Words of the message to keep. The rest is general advice.
 	words := strings.Fields(redact.Output(failure.Message, os.Environ()))
 	return nil, fmt.Errorf("%s failed: %s", filepath.Base(tool), strings.Join(words[:min(len(words), longest)], " "))
 }

@@ -114,8 +114,8 @@ func notUnpacked(fileName, what string) error {
 		WithFix("its author must pack it as .tar.gz, .tar.zst, .tar.xz, .tar.bz2 or .zip, or write `format: file` to have it installed as it is")
 }
 
-// Artifact is [Extract] for an artifact's file. It refuses an archive that would be installed as a single file
-// only because its URL has no suffix that tells its format.
+// Artifact unpacks an artifact's file. It refuses an archive that would be installed as a single file only because its
+// URL has no suffix that tells its format.
 func Artifact(ctx context.Context, file string, a *manifest.Artifact, dir string) ([]File, error) {
 	if a.Format == "" && a.Packing() == manifest.FormatFile {
 		found, err := Detect(file, a.FileName())

@@ -28,7 +28,7 @@ type node struct {
 
 func (n *node) isDir() bool { return n.children != nil }
 
-// content tells files and links apart by what they hold.
+// content identifies what a file or a link holds, so that a repeated entry can be compared with the first.
 func (n *node) content() File {
 	if n.file == nil {
 		return File{Link: n.target}
@@ -36,7 +36,7 @@ func (n *node) content() File {
 	return *n.file
 }
 
-// tree is the archive's names so far, and the account of its limits.
+// tree holds the archive's names so far, and counts them and their sizes against the limits.
 type tree struct {
 	rules
 	top *node
@@ -155,7 +155,7 @@ func (t *tree) resolve(link *node) (*node, error) {
 		case absent > 0 || child == nil:
 			absent++
 		case path.Base(child.path) != part && (child.target != "" || len(pending) > 0):
-			// Some disks would follow this and others would not, so it has no one meaning to check.
+			// Only a disk that ignores letter case would follow this link, so its target cannot be checked.
 			return nil, refuse(link.path, "is a link that spells %q as %q", child.path, part)
 		case child.target == "":
 			at = child

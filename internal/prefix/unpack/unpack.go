@@ -104,7 +104,7 @@ func explain(ctx context.Context, fileName string, err error) error {
 	case errors.As(err, new(refusal)):
 		return manifest.Errorf(manifest.CodeArchiveUnsafe, "%s is refused: %w", fileName, err).WithFix(tellAuthor)
 	case errors.As(err, new(diskError)) && errors.Is(err, fs.ErrExist):
-		// A file system may take two more names for one, as Windows does with short names.
+		// A file system may treat two other names as the same, as Windows does with short names.
 		return manifest.Errorf(manifest.CodeArchiveUnsafe, "%s is refused: two names collide on this disk (%w)", fileName, err).WithFix(tellAuthor)
 	case errors.As(err, new(diskError)):
 		return manifest.Errorf(manifest.CodePrefixUnavailable, "%s could not be unpacked: %w", fileName, err).

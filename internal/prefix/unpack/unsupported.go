@@ -20,7 +20,8 @@ type unsupported struct {
 
 func (u unsupported) Error() string { return u.what }
 
-// asUnsupported tells a decoder's refusal of a large window from damage.
+// asUnsupported turns a decoder's refusal of a large window into an unsupported error, so that it is not reported as
+// damage.
 func asUnsupported(err error) (unsupported, bool) {
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return unsupported{fmt.Sprintf("a zstd window larger than the limit of %s", manifest.Size(maxZstdWindow())), "with a smaller --long, unless you can raise `ulimit -v`"}, true

@@ -175,7 +175,7 @@ func (w *writer) finish() ([]File, error) {
 	return files, nil
 }
 
-// startFlush leaves small files to be written together.
+// startFlush starts writing a large file to disk. Small files are cheaper to flush together, later.
 func startFlush(file *os.File, size int64) {
 	if size >= 64<<10 {
 		durable.StartFlush(file)

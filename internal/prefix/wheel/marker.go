@@ -85,8 +85,8 @@ func (p *markerParser) value() string {
 	return value
 }
 
-// satisfies holds a version against PEP 440 specifiers such as ">=1.2,!=1.5.*", by release numbers alone.
-// Where those do not tell, it gives the version the benefit of the doubt.
+// satisfies reports whether a version meets PEP 440 specifiers such as ">=1.2,!=1.5.*". It compares only release
+// numbers, and says yes where those do not decide.
 func satisfies(version, specifiers string) bool {
 	have := releaseNumbers(version)
 	for specifier := range strings.SplitSeq(specifiers, ",") {

@@ -17,7 +17,7 @@ import (
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 
-// Environment is a Python and what is installed for it.
+// Environment is a Python interpreter and what is installed for it.
 type Environment struct {
 	Python string `json:"-"`
 	HasPip bool   `json:"has_pip"`

@@ -46,11 +46,11 @@ func scanNodes(root tree, me user, hw *platforms.Hardware) {
 		names = append(names, "dri/"+name)
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isGPUNode(name) }) {
-		switch host, info, err := root.stat("/dev/" + name); {
+		switch onDisk, info, err := root.stat("/dev/" + name); {
 		case err != nil:
 			failed("/dev/"+name, err)
 		case !info.IsDir():
-			hw.Nodes = append(hw.Nodes, describeNode(root, me, "/dev/"+name, host, info))
+			hw.Nodes = append(hw.Nodes, describeNode(root, me, "/dev/"+name, onDisk, info))
 		}
 	}
 }
@@ -60,11 +60,11 @@ func isGPUNode(name string) bool {
 		numbered(name, "kgsl-3d") || numbered(name, "dri/renderD")
 }
 
-func describeNode(root tree, me user, name, host string, info fs.FileInfo) platforms.Node {
+func describeNode(root tree, me user, name, onDisk string, info fs.FileInfo) platforms.Node {
 	mode := info.Mode().Perm()
 	// Root may open anything, so a plain file that imitates a node in a sysroot is judged by its mode alone.
 	closedFixture := info.Mode().IsRegular() && mode&0o600 != 0o600 && mode&0o060 != 0o060 && mode&0o006 != 0o006
-	node := platforms.Node{Path: name, Mode: fmt.Sprintf("%04o", uint32(mode)), Accessible: !closedFixture && canAccess(host)}
+	node := platforms.Node{Path: name, Mode: fmt.Sprintf("%04o", uint32(mode)), Accessible: !closedFixture && canAccess(onDisk)}
 	gid, known := groupOf(info)
 	if !known {
 		return node

@@ -77,14 +77,14 @@ func (t tree) exists(name string) bool {
 
 // open opens only regular files: a FIFO would block, and a device might wake its hardware.
 func (t tree) open(name string) (*os.File, error) {
-	host, info, err := t.stat(name)
+	onDisk, info, err := t.stat(name)
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errNotFile
 	}
-	return os.Open(host)
+	return os.Open(onDisk)
 }
 
 // read returns a file's text without the blanks around it.
@@ -106,11 +106,11 @@ func (t tree) text(name string) string {
 
 // list returns the names in a folder, sorted.
 func (t tree) list(name string) ([]string, error) {
-	host, _, err := t.stat(name)
+	onDisk, _, err := t.stat(name)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(host)
+	entries, err := os.ReadDir(onDisk)
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name())
@@ -120,11 +120,11 @@ func (t tree) list(name string) ([]string, error) {
 
 // linkName returns the last element of the target of the link dir/name, which need not exist, or "".
 func (t tree) linkName(dir, name string) string {
-	host, _, err := t.stat(dir)
+	onDisk, _, err := t.stat(dir)
 	if err != nil {
 		return ""
 	}
-	target, err := os.Readlink(filepath.Join(host, name))
+	target, err := os.Readlink(filepath.Join(onDisk, name))
 	if err != nil {
 		return ""
 	}

@@ -1,6 +1,6 @@
 // Package opencl calls OpenCL loaders and drivers without cgo.
 //
-// A driver can crash or hang its host at any call, so only the probe's child processes use this package.
+// A driver can crash or hang the process at any call, so only the probe's child processes use this package.
 // They end soon after, which is why nothing here is ever released or unloaded.
 package opencl
 

@@ -18,11 +18,11 @@ const (
 	channelFloat = 0x10DE
 )
 
-// argument is one argument of a test, with its bytes on the host.
+// argument is one argument of a test, with its bytes in main memory.
 type argument struct {
 	manifest.KernelArg
 	kind         clvalue.Type
-	host         []byte
+	memory       []byte
 	data, expect []clvalue.Bits
 	// object is its buffer or image on the device.
 	object uintptr
@@ -71,14 +71,14 @@ func newArgument(arg manifest.KernelArg) (*argument, error) {
 		return values
 	}
 	a := &argument{KernelArg: arg, kind: kind, data: append(parse(arg.Value), parse(arg.Data)...), expect: parse(arg.Expect)}
-	a.host = pinned(make([]byte, int(arg.Elements(kind.Width))*kind.Width*kind.Size))
+	a.memory = pinned(make([]byte, int(arg.Elements(kind.Width))*kind.Width*kind.Size))
 	for i := 0; len(a.data) > 0 && i < a.components(); i++ {
-		kind.Put(a.host, i, a.data[i%len(a.data)])
+		kind.Put(a.memory, i, a.data[i%len(a.data)])
 	}
 	return a, failure
 }
 
-func (a *argument) components() int { return len(a.host) / a.kind.Size }
+func (a *argument) components() int { return len(a.memory) / a.kind.Size }
 
 // sizes returns the address of work sizes, or 0 for none.
 func sizes(values []int64) uintptr {
@@ -93,7 +93,7 @@ func sizes(values []int64) uintptr {
 }
 
 func (s *Session) pass(kernel uintptr, index int, a *argument) {
-	size, value := uintptr(len(a.host)), addressOf(a.host)
+	size, value := uintptr(len(a.memory)), addressOf(a.memory)
 	switch {
 	case a.Value != nil:
 	case a.Local > 0:
@@ -118,9 +118,9 @@ func (s *Session) readBack(a *argument) {
 	case a.expect == nil:
 	case a.Image != nil:
 		region := words(uintptr(a.Image[0]), uintptr(a.Image[1]), 1)
-		s.do("clEnqueueReadImage", s.queue, a.object, blocking, words(0, 0, 0), region, 0, 0, addressOf(a.host), 0, 0, 0)
+		s.do("clEnqueueReadImage", s.queue, a.object, blocking, words(0, 0, 0), region, 0, 0, addressOf(a.memory), 0, 0, 0)
 	default:
-		s.do("clEnqueueReadBuffer", s.queue, a.object, blocking, 0, uintptr(len(a.host)), addressOf(a.host), 0, 0, 0)
+		s.do("clEnqueueReadBuffer", s.queue, a.object, blocking, 0, uintptr(len(a.memory)), addressOf(a.memory), 0, 0, 0)
 	}
 }
 
@@ -129,7 +129,7 @@ func (a *argument) compare(tolerance float64) string {
 	var first string
 	wrong := 0
 	for i := 0; len(a.expect) > 0 && i < a.components(); i++ {
-		got, want := a.kind.Get(a.host, i), a.expect[i%len(a.expect)]
+		got, want := a.kind.Get(a.memory, i), a.expect[i%len(a.expect)]
 		if a.kind.Near(got, want, tolerance) {
 			continue
 		}

@@ -5,15 +5,15 @@ import "slices"
 const (
 	// minFactsToFold is the fewest facts about one pair of packages that Shorten folds into one.
 	minFactsToFold = 3
-	// maxFolds bounds the number of extra searches that shortening one proof may cost.
+	// maxFolds bounds the number of extra searches that shortening one derivation may cost.
 	maxFolds = 32
 )
 
-// Shorten returns a proof of the same contradiction that is easier to read. Where many versions of a package each
+// Shorten returns a derivation of the same contradiction that is easier to read. Where many versions of a package each
 // require their own range of another, or each have their own reason to be unavailable, one fact with an empty
-// Label stands for them all. Such a fact is true but weaker, so it is kept only if the proof still goes through.
+// Label stands for them all. Such a fact is true but weaker, so it is kept only if the derivation still goes through.
 // Ranges that hold no version are folded apart and keep their labels, in Alternatives: nothing else describes them.
-func Shorten(graph Graph, proof *Rule) *Rule {
+func Shorten(graph Graph, derivation *Rule) *Rule {
 	type subject struct {
 		kind        Kind
 		name, other string
@@ -21,7 +21,7 @@ func Shorten(graph Graph, proof *Rule) *Rule {
 	}
 	var groups [][]Fact
 	position := map[subject]int{}
-	for _, fact := range proof.Facts() {
+	for _, fact := range derivation.Facts() {
 		key := subject{fact.Kind, fact.Package, fact.Edge.Package, fact.Edge.Versions.Len() == 0}
 		if _, seen := position[key]; !seen {
 			position[key], groups = len(groups), append(groups, nil)
@@ -43,12 +43,12 @@ func Shorten(graph Graph, proof *Rule) *Rule {
 		tries++
 		groups[i] = folded[i]
 		if shorter := refute(graph, slices.Concat(groups...)); shorter != nil {
-			proof = shorter
+			derivation = shorter
 		} else {
 			groups[i] = group
 		}
 	}
-	return proof
+	return derivation
 }
 
 func fold(group []Fact) []Fact {

@@ -1,4 +1,4 @@
-// Package solver picks one version of each needed package, or proves that no such choice exists.
+// Package solver picks one version of each needed package, or shows that no such choice exists.
 // It is PubGrub over bit sets of published versions, and knows nothing of what packages are.
 package solver
 
@@ -19,7 +19,7 @@ type Graph interface {
 // Release is what one version of a package asks of the others.
 type Release struct {
 	// Unavailable, unless empty, is why the version cannot be chosen. Versions with one reason share a rule. Requires
-	// is still read, so that a proof can explain that the only release to name a pre-release is unavailable.
+	// is still read, so that a derivation can explain that the only release to name a pre-release is unavailable.
 	Unavailable         string
 	Requires, Conflicts []Edge
 }
@@ -35,12 +35,12 @@ type Edge struct {
 	Alternatives []string
 }
 
-// Result is a solution or the proof that there is none.
+// Result is a solution or the derivation that there is none.
 type Result struct {
 	// Chosen holds the version of each package that is needed.
 	Chosen map[string]int
-	// Proof is nil on success. Otherwise it is a rule with no terms.
-	Proof *Rule
+	// Derivation is nil on success. Otherwise it is a rule with no terms.
+	Derivation *Rule
 	// Steps counts the versions tried and the conflicts met.
 	Steps int
 }
@@ -55,10 +55,10 @@ func Solve(graph Graph, wants []Edge) Result {
 	return newSolver(graph).run(facts)
 }
 
-// refute returns a proof that facts contradict each other, or nil if they do not.
+// refute returns a derivation that facts contradict each other, or nil if they do not.
 // It uses graph only to count versions.
 func refute(graph Graph, facts []Fact) *Rule {
-	return newSolver(countsOnly{graph}).run(facts).Proof
+	return newSolver(countsOnly{graph}).run(facts).Derivation
 }
 
 type countsOnly struct{ Graph }
@@ -140,7 +140,7 @@ func (s *solver) run(facts []Fact) Result {
 	for _, fact := range facts {
 		rule := &Rule{Fact: fact, Terms: s.termsOf(fact)}
 		if len(rule.Terms) == 0 {
-			return Result{Proof: rule}
+			return Result{Derivation: rule}
 		}
 		s.watch(rule)
 	}
@@ -148,8 +148,8 @@ func (s *solver) run(facts []Fact) Result {
 		s.enqueue(n)
 	}
 	for {
-		if proof := s.propagate(); proof != nil {
-			return Result{Proof: proof, Steps: s.steps}
+		if derivation := s.propagate(); derivation != nil {
+			return Result{Derivation: derivation, Steps: s.steps}
 		}
 		if n := s.next(); n != nil {
 			s.try(n)
@@ -160,8 +160,8 @@ func (s *solver) run(facts []Fact) Result {
 			return Result{Chosen: s.chosen(), Steps: s.steps}
 		}
 		s.watch(broken)
-		if proof := s.learn(broken); proof != nil {
-			return Result{Proof: proof, Steps: s.steps}
+		if derivation := s.learn(broken); derivation != nil {
+			return Result{Derivation: derivation, Steps: s.steps}
 		}
 	}
 }

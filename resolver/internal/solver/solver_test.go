@@ -80,7 +80,7 @@ func (g *textGraph) wants(text string) (edges []Edge) {
 }
 
 func (g *textGraph) answer(result Result) string {
-	if result.Proof != nil {
+	if result.Derivation != nil {
 		return "none"
 	}
 	var parts []string
@@ -214,17 +214,17 @@ func TestAgainstBruteForce(t *testing.T) {
 		switch {
 		case g.answer(Solve(g, wants)) != g.answer(result):
 			t.Fatalf("seed %d: reruns disagree", seed)
-		case result.Proof == nil && !satisfies(releases, wants, result.Chosen):
+		case result.Derivation == nil && !satisfies(releases, wants, result.Chosen):
 			t.Fatalf("seed %d: %s does not satisfy %v", seed, g.answer(result), g.releases)
-		case result.Proof == nil:
+		case result.Derivation == nil:
 		case exists(releases, wants, names, map[string]int{}):
 			t.Fatalf("seed %d: missed a solution of %v", seed, g.releases)
-		case len(result.Proof.Terms) > 0 || refute(g, result.Proof.Facts()) == nil:
-			t.Fatalf("seed %d: the proof's facts do not contradict each other", seed)
+		case len(result.Derivation.Terms) > 0 || refute(g, result.Derivation.Facts()) == nil:
+			t.Fatalf("seed %d: the derivation's facts do not contradict each other", seed)
 		default:
 			failures++
-			checkDerivation(t, result.Proof)
-			checkDerivation(t, Shorten(g, result.Proof))
+			checkDerivation(t, result.Derivation)
+			checkDerivation(t, Shorten(g, result.Derivation))
 		}
 	}
 	if failures < graphs/5 || failures > graphs*4/5 {

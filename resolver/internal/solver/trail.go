@@ -41,7 +41,7 @@ func (s *solver) enqueue(n *node) {
 }
 
 // propagate applies the rules of the queued packages until nothing more follows.
-// It returns a proof if the request has no solution.
+// It returns a derivation if the request has no solution.
 func (s *solver) propagate() *Rule {
 	for next := 0; next < len(s.queue); next++ {
 		n := s.queue[next]
@@ -51,8 +51,8 @@ func (s *solver) propagate() *Rule {
 				continue
 			}
 			n.conflicts++
-			if proof := s.learn(rule); proof != nil {
-				return proof
+			if derivation := s.learn(rule); derivation != nil {
+				return derivation
 			}
 			break
 		}
@@ -94,7 +94,7 @@ func (s *solver) idle(rule *Rule, n *node) {
 }
 
 // learn traces a broken rule back to one in which a single term dates from the latest decision involved,
-// undoes that decision and applies the new rule. If no decision is to blame, it returns the proof.
+// undoes that decision and applies the new rule. If no decision is to blame, it returns the derivation.
 //
 // Textbook PubGrub jumps further back, to the level at which the new rule first applies. That would throw away
 // hundreds of unrelated decisions. Stopping short can leave a rule unapplied after a later jump, but never

@@ -8,7 +8,7 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// This file is the only ground for calling a fix tried: the probe must have recorded an experiment that did the same.
+// A fix counts as tried only if the probe recorded an experiment that did the same. Each Tried method looks for one.
 
 // helped reports whether an experiment of some kind succeeded and passes a test.
 func (v *View) helped(guess platforms.Guess, test func(platforms.Experiment) bool) bool {

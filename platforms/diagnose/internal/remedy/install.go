@@ -56,7 +56,8 @@ func (r Install) advise(v *facts.View) *Advice {
 	return a.And(unhideInstalled(v, r.Line.Family))
 }
 
-// order returns what the needs and the installed drivers ask of any route.
+// order returns the requirements that any way of installing the driver must meet, given the needs and the installed
+// drivers.
 func order(v *facts.View, u *facts.Unit, line *drivertable.Line) drivertable.Order {
 	o := drivertable.Order{Doubles: v.WantsDoubles(), OpenCL: v.Needs.Version, Have: v.ReleaseOf(&platforms.Driver{Family: line.Family})}
 	for _, driver := range v.Drivers {

@@ -87,7 +87,7 @@ func documented(kind manifest.FixKind, summary string, commands ...string) *Advi
 	return &Advice{Fix: manifest.Fix{Kind: kind, Summary: summary, Commands: manifest.Shell(commands...), Confidence: manifest.Documented}}
 }
 
-// own is advice to run one of clresolve's commands.
+// own returns advice to run one of clresolve's commands.
 func own(kind manifest.FixKind, summary string, command manifest.Command) *Advice {
 	a := documented(kind, summary)
 	a.Commands = []manifest.Command{command}
@@ -127,7 +127,7 @@ func (a *Advice) caution(sentence string) *Advice {
 
 func (a *Advice) asRoot() *Advice { return a.change(func() { a.Root = true }) }
 
-// verifiedIf takes the answer of one of the view's Tried methods.
+// verifiedIf marks the advice as tried. Its argument must come from one of the view's Tried methods.
 func (a *Advice) verifiedIf(tried bool) *Advice {
 	if a != nil && tried {
 		a.Confidence = manifest.Verified

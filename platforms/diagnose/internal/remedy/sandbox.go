@@ -6,7 +6,7 @@ import (
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
 )
 
-// openSandbox is all that can be done from inside a Flatpak or a snap.
+// openSandbox returns the only advice that applies inside a Flatpak or a snap.
 func openSandbox(v *facts.View) *Advice {
 	if v.System.Sandbox == platforms.Snap {
 		return documented(manifest.FixSandbox, "connect the snap's opengl interface, or use the application outside Snap, which hides the system's drivers",

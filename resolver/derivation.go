@@ -9,11 +9,11 @@ import (
 	"github.com/clresolve/clresolve/resolver/internal/solver"
 )
 
-// longProof is the number of steps beyond which a proof leaves out its intermediate conclusions.
-const longProof = 14
+// maxSteps is the number of steps beyond which a derivation leaves out its intermediate conclusions.
+const maxSteps = 14
 
-// prover turns the solver's derivation into sentences.
-type prover struct {
+// stepWriter turns the solver's derivation into sentences.
+type stepWriter struct {
 	attempt *attempt
 	// uses counts the rules that each rule is a cause of.
 	uses map[*solver.Rule]int
@@ -26,9 +26,9 @@ type prover struct {
 	stepsOf map[*solver.Rule][]int
 }
 
-// prove returns the steps of a proof, causes before conclusions.
-func (a *attempt) prove(root *solver.Rule) []Step {
-	p := &prover{attempt: a, uses: map[*solver.Rule]int{}}
+// steps returns a derivation as sentences, causes before conclusions.
+func (a *attempt) steps(root *solver.Rule) []Step {
+	p := &stepWriter{attempt: a, uses: map[*solver.Rule]int{}}
 	p.count(root)
 	slices.SortStableFunc(p.wants, func(a, b *solver.Rule) int { return strings.Compare(a.Edge.Package, b.Edge.Package) })
 	for _, p.terse = range []bool{false, true} {
@@ -37,14 +37,14 @@ func (a *attempt) prove(root *solver.Rule) []Step {
 			p.addSteps(want, root)
 		}
 		p.addSteps(root, nil)
-		if len(p.steps) <= longProof {
+		if len(p.steps) <= maxSteps {
 			break
 		}
 	}
 	return p.steps
 }
 
-func (p *prover) count(rule *solver.Rule) {
+func (p *stepWriter) count(rule *solver.Rule) {
 	switch p.uses[rule]++; {
 	case p.uses[rule] > 1:
 	case rule.Kind == solver.Wanted:
@@ -56,7 +56,7 @@ func (p *prover) count(rule *solver.Rule) {
 }
 
 // addSteps adds the steps for a rule, which is a cause of parent, and returns those that stand for it.
-func (p *prover) addSteps(rule, parent *solver.Rule) []int {
+func (p *stepWriter) addSteps(rule, parent *solver.Rule) []int {
 	if steps, ok := p.stepsOf[rule]; ok {
 		return steps
 	}
@@ -90,7 +90,7 @@ func (p *prover) addSteps(rule, parent *solver.Rule) []int {
 
 // worthStating reports whether an intermediate conclusion is simple, and does more than exclude one more range of a
 // package.
-func (p *prover) worthStating(rule, parent *solver.Rule) bool {
+func (p *stepWriter) worthStating(rule, parent *solver.Rule) bool {
 	if p.terse || len(rule.Terms) > 2 {
 		return false
 	}
@@ -98,7 +98,7 @@ func (p *prover) worthStating(rule, parent *solver.Rule) bool {
 	return p.uses[rule] > 1 || rule.Pivot != parent.Pivot && !restsOnWant
 }
 
-func (p *prover) terms(rule *solver.Rule) []Term {
+func (p *stepWriter) terms(rule *solver.Rule) []Term {
 	terms := make([]Term, len(rule.Terms))
 	for i, t := range rule.Terms {
 		versions, not := t.Versions()
@@ -107,7 +107,7 @@ func (p *prover) terms(rule *solver.Rule) []Term {
 	return terms
 }
 
-func (p *prover) conclusion(rule *solver.Rule) string {
+func (p *stepWriter) conclusion(rule *solver.Rule) string {
 	var present, needed []string
 	for _, t := range rule.Terms {
 		versions, not := t.Versions()
@@ -130,7 +130,7 @@ func (p *prover) conclusion(rule *solver.Rule) string {
 	return "So " + present[0] + " cannot be used with " + present[1] + "."
 }
 
-// outcome is the last sentence of a proof.
+// outcome is the last sentence of a derivation.
 func (a *attempt) outcome(root *solver.Rule) string {
 	var wanted []string
 	here := ""
@@ -176,7 +176,7 @@ func listRanges(ranges []string) string {
 	return strings.Join(ranges, " or ")
 }
 
-// sentence states a fact as a step of a proof.
+// sentence states a fact as a step of a derivation.
 func (a *attempt) sentence(fact solver.Fact) (StepKind, string) {
 	if fact.Kind == solver.Wanted {
 		return StepWanted, a.describeEdge(fact.Edge) + " is wanted" + a.requirementEnding(fact)
