@@ -45,7 +45,7 @@ func (r OpenNodes) advise(v *facts.View) *Advice {
 	case r.Service != nil:
 		a := documented(kind, "add "+r.Service.Account+" to the group "+group+", then restart the service", usermod+v.Quote(r.Service.Account))
 		if r.Service.Unit != "" {
-			a.running("systemctl restart " + v.Quote(r.Service.Unit))
+			a.addCommand("systemctl restart " + v.Quote(r.Service.Unit))
 		}
 		return a.sudo(v)
 	case v.InContainer(): // This runtime keeps the user's groups.

@@ -172,7 +172,7 @@ func writeICD(v *facts.View, summary, file, library string) *Advice {
 	// Behind a link lies a file that other programs read, with loaders and library paths of their own.
 	if target := v.ContentOf(file); v.InApp(file) && !v.InApp(target) {
 		a := moveAside(v, documented(kind, summary), file, ".disabled")
-		a.running(fmt.Sprintf("echo %s > %s", v.Quote(library), v.Quote(file)))
+		a.addCommand(fmt.Sprintf("echo %s > %s", v.Quote(library), v.Quote(file)))
 		return a
 	}
 	switch file = v.ContentOf(file); {

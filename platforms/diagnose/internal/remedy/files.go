@@ -6,10 +6,10 @@ import "github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
 func moveAside(v *facts.View, a *Advice, path, suffix string) *Advice {
 	place := v.PlaceOf(path)
 	if v.OS == "windows" {
-		a.running("ren " + v.Quote(place) + " " + v.Quote(facts.Base(place)+suffix))
+		a.addCommand("ren " + v.Quote(place) + " " + v.Quote(facts.Base(place)+suffix))
 		return a
 	}
-	a.running("mv -i " + v.Quote(place) + " " + v.Quote(place+suffix))
+	a.addCommand("mv -i " + v.Quote(place) + " " + v.Quote(place+suffix))
 	return onFile(v, path, a)
 }
 

@@ -94,10 +94,9 @@ func own(kind manifest.FixKind, summary string, command manifest.Command) *Advic
 	return a
 }
 
-// running adds a line to the commands.
-func (a *Advice) running(line string) *Advice {
+// addCommand adds a line to the commands.
+func (a *Advice) addCommand(line string) {
 	a.Commands = append(a.Commands, manifest.Command{Text: line})
-	return a
 }
 
 func (a *Advice) change(edit func()) *Advice {
