@@ -1,10 +1,12 @@
 package installer
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"sync"
+	"time"
 
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -25,79 +27,87 @@ func (q Question) isAboutInstalled() bool {
 }
 
 // Check says whether things would work if the application started now, with no help. It installs and repairs nothing.
-// It takes the prefix's settings, driver packages and choice of device. If plugins would not work, the error is
-// a *resolver.Failure. Installed plugins and software are judged one by one instead, so look at Result.Plan.Status too.
-//
-// Unless an application is named or remembered, Check looks through the active conda environment or venv, and the
-// default prefix gives way to the one that this follows. Inside a launch, it judges that launch.
+// If plugins would not work, the error is a *resolver.Failure. Installed plugins and software are judged one by one
+// instead, so look at Result.Plan.Status too. Inside a launch, it judges that launch.
 func (p *Prefix) Check(ctx context.Context, question Question, options Options) (*Result, error) {
-	p, options = p.forApplication(options)
-	options.insideLaunch = true
+	options.stayInLaunch = true
+	if len(question.Plugins) == 1 && app.IsSoftwareFile(question.Plugins[0]) {
+		options.command = []string{absolutePath(question.Plugins[0])}
+	}
 	return p.do(ctx, options, func(j *job) error {
 		// Under a sysroot the facts are another system's, whose software is not on this one's PATH.
-		if len(question.Plugins) > 0 || question.Needs != nil || j.isImage() || j.options.Probe.Sysroot != "" && j.settings.App == "" {
-			return j.check(ctx, question)
+		listsOthers := len(question.Plugins) == 0 && question.Needs == nil && !j.isImage() && (options.Probe.Sysroot == "" || j.target.Env.Dir != "")
+		var installed func() []*app.Software
+		if listsOthers {
+			installed = j.startListing()
 		}
-		finishListing := j.startListing()
-		err := j.check(ctx, question)
-		return cmp.Or(finishListing(ctx), err)
+		if question.isAboutInstalled() && len(j.live.Entries) == 0 {
+			j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNotFound, "", "Nothing is installed in %s, so only the machine was checked.", j.Dir()))
+		}
+		asked, err := j.readQuestion(ctx, question)
+		if err != nil {
+			return err
+		}
+
+		evidence := check.Evidence{Idle: asked.idle}
+		var refusal error
+		if question.isAboutInstalled() && len(j.live.Entries) > 0 {
+			evidence.Plugins, refusal = j.examineInstalled(ctx)
+		} else if asked.hasPlugins() {
+			evidence.Plugins, refusal = j.examineRequest(ctx, asked.Request)
+		}
+		if refusal != nil && (!listsOthers || j.result.Machine == nil) {
+			return j.withSuggestions(refusal, asked.Index)
+		}
+		if evidence.Programs, err = j.examinePrograms(ctx, asked.software, options.Prove); err != nil {
+			return err
+		}
+		if listsOthers {
+			if evidence.Others, err = j.examinePrograms(ctx, installed(), options.Prove); err != nil {
+				return err
+			}
+		}
+
+		verdict := check.Judge(evidence)
+		j.result.Software = verdict.Software
+		j.result.Findings = append(j.result.Findings, verdict.Asides...)
+		if refusal == nil {
+			j.result.Plan = verdict.Plan
+		}
+		if listsOthers {
+			j.noteIfNoUsers()
+		}
+		return refusal
 	})
 }
 
-func (j *job) check(ctx context.Context, question Question) error {
-	if question.isAboutInstalled() {
-		if len(j.live.Entries) > 0 {
-			return j.checkInstalled(ctx)
+// startListing looks for the installed software while the probe runs. The function that it returns waits for that.
+func (j *job) startListing() func() []*app.Software {
+	search := sync.OnceValues(j.target.Installed)
+	// The probe's children start first. Everything waits for them, and on two cores the search would hold them up.
+	const headStart = 12 * time.Millisecond
+	timer := time.AfterFunc(headStart, func() { _, _ = search() })
+	return func() []*app.Software {
+		timer.Stop()
+		found, problems := search()
+		if problems != nil {
+			j.addFinding(finding(manifest.SeverityWarning, manifest.CodeManifestInvalid, "", "An installed package was left out: %v", problems))
 		}
-		j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNotFound, "",
-			"Nothing is installed in %s, so only the machine was checked.", j.Dir()))
+		return found
 	}
-	s, err := j.sortSubjects(ctx, question)
-	if err == nil && s.hasPlugins() {
-		err = j.resolveRequest(ctx, s.Request, true)
-		j.suggestSoftware(err, s.Index)
-	}
-	if err != nil {
-		return err
-	}
-	return j.checkSoftware(ctx, s)
 }
 
-// checkInstalled judges the builds that are there, and says when installing again would choose others.
-func (j *job) checkInstalled(ctx context.Context) error {
-	if err := j.probeReadOnly(ctx); err != nil {
-		return err
+// noteIfNoUsers warns where a question about an application could be answered only for the machine.
+func (j *job) noteIfNoUsers() {
+	result := j.result
+	if result.Software == nil {
+		result.Software = []resolver.Software{}
 	}
-	plan, err := j.planForPlainStart(func(now bool) (*resolver.Plan, error) {
-		assign := resolver.Assign
-		if now {
-			assign = resolver.AssignNow
-		}
-		return j.withKernels(ctx, func() (*resolver.Plan, error) {
-			return assign(j.result.Machine, j.result.State.Plugins(), j.choice), nil
-		})
-	})
-	if err != nil {
-		return err
+	passed, facts := result.Plan != nil && result.Plan.Status == resolver.Ready, result.Machine.App
+	if passed && len(result.Software)+len(j.live.Entries) == 0 && facts != nil && facts.Loader == "" && facts.Callers == nil && !j.target.Env.HoldsOpenCLProgram() {
+		result.NoUsers = true
+		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, "",
+			"Nothing in %s was seen to use OpenCL, so this is the system's answer and not an application's.", facts.Dir),
+			"name the program itself", manifest.Own("check", "NAME-OR-PATH")))
 	}
-	advised := func(f manifest.Finding) bool {
-		return slices.ContainsFunc(f.Fixes, func(fix manifest.Fix) bool { return fix.Kind == manifest.FixReinstall })
-	}
-	again := &installation{job: j}
-	if !slices.ContainsFunc(plan.Findings, advised) && again.plan(ctx) == nil && again.changesBuilds() {
-		stale := withFix(finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, "",
-			"The installed builds are no longer the best for this machine."), "choose the builds again", manifest.Own("install"))
-		stale.Fixes[0].Kind = manifest.FixReinstall
-		if slices.ContainsFunc(j.result.Plan.Plugins, hasUnrunTests) {
-			stale.Summary = "Other builds may suit this machine better, if their kernels pass their tests."
-		}
-		j.addFinding(stale)
-	}
-	for _, e := range j.live.Entries {
-		j.warnIfYanked(again.query.published, e.Manifest)
-	}
-	j.failDamaged(plan)
-	j.result.Plan = plan
-	j.warnOfUnmetPythonRequirements(ctx)
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -45,13 +46,8 @@ func TestSurveyJudgesEachPluginAloneOnEachMachine(t *testing.T) {
 	options := Options{Settings: Settings{Indexes: w.Indexes}}
 	rows, err := w.open().Survey(t.Context(), Question{Plugins: []string{beta, "alpha"}}, machines, options)
 	noError(t, err)
-	got := mapped(slices.Concat(rows...), func(v Verdict) string {
-		if v.Failure != nil {
-			return v.Plugin + " refused"
-		}
-		return v.Plugin + " " + string(v.Plan.Status)
-	})
-	if want := []string{"beta ready", "alpha ready", "beta refused", "alpha degraded"}; !slices.Equal(got, want) {
+	got := mapped(slices.Concat(rows...), func(b check.Brief) string { return b.Name + " " + string(b.Status) })
+	if want := []string{"beta ready", "alpha ready", "beta failed", "alpha degraded"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if _, err := w.open().Survey(t.Context(), Question{Plugins: []string{"gamma"}}, machines, options); err == nil {

@@ -71,7 +71,7 @@ func withManifestFirst(m *manifest.Manifest, index *manifest.Index) *manifest.In
 
 // condaForge returns the user's conda tool, set up to get packages from conda-forge.
 func (j *job) condaForge() (conda.Forge, error) {
-	tool, err := conda.FindUserTool(cmp.Or(j.condaApp, j.settings.App))
+	tool, err := conda.FindUserTool(cmp.Or(j.condaApp, j.target.Env.Dir))
 	return conda.Forge{Tool: tool, Offline: j.options.Fetch.Offline}, err
 }
 

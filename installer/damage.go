@@ -1,76 +1,97 @@
 package installer
 
 import (
+	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/prefix/wheel"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/resolver"
 )
-
-// quickDamage compares a package with its receipt by kind, size and permissions. It reads no file's content.
-func (j *job) quickDamage(folder string) []store.Damage {
-	damage, known := j.damageCache[folder]
-	if !known {
-		damage = j.store.QuickCheck(folder)
-		j.damageCache[folder] = damage
-	}
-	return damage
-}
 
 // isUnavailable reports whether a file is out of reach, as opposed to edited.
 func isUnavailable(d store.Damage) bool { return d.Kind != store.Changed }
 
-func (j *job) warnIfDamaged(name, folder string) {
-	if len(j.quickDamage(folder)) > 0 {
+func (j *job) warnIfDamaged(name string, damage []store.Damage) {
+	if len(damage) > 0 {
 		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, name,
 			"some files of %s have been changed or removed since it was installed", name), repairAdvice))
 	}
 }
 
-// failDamaged marks as failed the installed plugins of a plan that cannot work for want of their files,
-// and those that require them.
-func (j *job) failDamaged(plan *resolver.Plan) {
-	failed := map[string]bool{}
-	for i := range plan.Plugins {
-		plugin := &plan.Plugins[i]
-		name, e := plugin.Manifest.Name, j.live.Entry(plugin.Manifest.Name)
+// examineFiles looks at the files of those plugins of a plan that are installed. With askPython it also compares the
+// wheels' requirements with the application's Python.
+func (j *job) examineFiles(ctx context.Context, plan *resolver.Plan, askPython bool) map[string]check.Files {
+	found := map[string]check.Files{}
+	for _, plugin := range plan.Plugins {
+		e := j.live.Entry(plugin.Manifest.Name)
 		if e == nil || versionOf(e.Manifest) != versionOf(plugin.Manifest) {
 			continue
 		}
-		cause := j.whyUnusable(e, failed)
-		if cause == nil {
-			continue
+		files := check.Files{Unusable: j.whyUnusable(e)}
+		if askPython && stage.IsWheel(plugin.Artifact) && stage.IsWheel(e.Build()) && plugin.Artifact.SHA256 == e.Build().SHA256 {
+			files.Lacks = j.unmetRequirements(ctx, j.packageOf(*e))
 		}
-		failed[name], plugin.Status, plan.Status = true, resolver.Failed, resolver.Failed
-		plugin.Diagnosis = &diagnose.Report{Fixes: cause.Fixes}
-		plan.Findings = slices.Insert(plan.Findings, 0, *cause)
+		found[e.Manifest.Name] = files
 	}
 	if file := j.store.DamagedHookFile(j.live); file != "" {
 		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
 			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it", manifest.Own("install")))
 	}
+	return found
 }
 
-func (j *job) whyUnusable(e *store.Entry, failed map[string]bool) *manifest.Finding {
-	name := e.Manifest.Name
-	for required := range e.Manifest.Requires {
-		if failed[required] {
-			return new(finding(manifest.SeverityError, manifest.CodeFileModified, name, "%s cannot run, as a plugin that it requires cannot.", name))
-		}
+// unmetRequirements tells of each requirement of an installed wheel that neither the environment nor the set meets.
+func (j *job) unmetRequirements(ctx context.Context, pkg Package) (lacks []manifest.Finding) {
+	if j.isImage() && (j.settings.App == "" || j.options.Machine.OS != runtime.GOOS) {
+		return nil // The Python here says nothing of the one there.
 	}
+	name := pkg.Manifest.Name
+	python, err := j.interpreter(ctx)
+	if err != nil {
+		j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, name, "the Python requirements of %s were not checked: %v", name, err))
+		return nil
+	}
+	var search []string
+	for _, other := range j.result.State.Packages {
+		search = append(search, other.Paths.Python...)
+	}
+	for _, lack := range python.UnmetRequirements(pkg.Path, search) {
+		has := "which the application's environment lacks"
+		if lack.Found != "" {
+			has = "but the application's environment has " + lack.Found
+		}
+		f := finding(manifest.SeverityWarning, manifest.CodeNeedUnmet, name, "%s needs the Python package %s, %s", name, lack.Requirement, has)
+		lacks = append(lacks, withFix(f, "install it there", manifest.Shell(python.Command("pip", "install", lack.Requirement))...))
+	}
+	return lacks
+}
+
+// interpreter describes the application's Python or, with no application, the one on PATH.
+func (j *job) interpreter(ctx context.Context) (_ *wheel.Environment, err error) {
+	if j.python == nil {
+		j.python, err = wheel.Find(ctx, j.settings.App)
+	}
+	return j.python, err
+}
+
+func (j *job) whyUnusable(e *store.Entry) *manifest.Finding {
+	name := e.Manifest.Name
 	if e.Folder == "" {
 		return nil
 	}
 	if err := searchPathError(j.packageOf(*e)); err != nil {
 		return &err.Findings[0]
 	}
-	damage := j.quickDamage(e.Folder)
+	damage := j.store.QuickCheck(e.Folder)
 	i := slices.IndexFunc(damage, isUnavailable)
 	if i < 0 {
-		j.warnIfDamaged(name, e.Folder)
+		j.warnIfDamaged(name, damage)
 		return nil
 	}
 	file, advice := filepath.Join(j.store.Path(e.Folder), damage[i].File.Path), "restore its files"
@@ -94,7 +115,7 @@ func (j *job) warnOfDamagedRecords() {
 	if j.live != nil && j.live.Recovered {
 		j.addFinding(j.damagedPointerFinding(manifest.SeverityWarning))
 	}
-	if j.choiceDamaged {
+	if j.target.Stored.Damaged {
 		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
 			"The stored choice of device in %s is damaged, so the choice is automatic.", j.Dir()), "choose again", manifest.Own("use", "auto")))
 	}

@@ -16,20 +16,16 @@
 //
 // # Source files
 //
-// Each call runs as a job (job.go), which holds the call's options, its result and the prefix's lock.
+// Each call runs as a job (job.go), which holds the call's target, its result and the prefix's lock.
 // A command starts in the file of its name:
 //
-//	check             check.go; check_fleet.go for many machines; software*.go for software
-//	install, upgrade  install.go, which lists the steps; install_*.go, a file for each; installsoftware.go
+//	check             check.go; check_fleet.go for many machines. subjects.go reads the question, and examine.go gathers the evidence
+//	install, upgrade  install.go, which lists the steps; install_*.go, a file for each
 //	run, env          run.go, run_environment.go
-//	the others        fix.go, gc.go, list.go, lock.go, probe.go, remove.go, resolve.go, rollback.go,
-//	                  search.go, use.go, verify.go, virtualpackages.go
+//	the others        fix.go, gc.go, list.go, probe.go, remove.go, resolve.go, rollback.go,
+//	                  search.go, use.go, verify.go
 //
 // The public types are in prefix.go, options.go, settings.go and state.go. The remaining files serve several commands.
 //
-// # Packages
-//
-// Package catalog reads and publishes indexes, fetch downloads, launch computes a program's environment, repair
-// makes the changes of fix, and author writes and validates manifests. Of the internal packages, store owns the
-// prefix's files, and stage turns an artifact into a package folder with the help of unpack, wheel and conda.
+// docs/reference/architecture.md shows the packages that do the work.
 package installer

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -24,8 +23,6 @@ func withFix(f manifest.Finding, summary string, commands ...manifest.Command) m
 	return f
 }
 
-func isError(f manifest.Finding) bool { return f.Severity == manifest.SeverityError }
-
 // warnIfYanked tells of a release that the indexes have yanked since a lock or the prefix recorded it.
 func (j *job) warnIfYanked(published *manifest.Index, m *manifest.Manifest) {
 	for _, release := range published.Releases(m.Name) {
@@ -42,6 +39,3 @@ func (j *job) warnIfYanked(published *manifest.Index, m *manifest.Manifest) {
 		}
 	}
 }
-
-// withPluginName sets the plugin in the findings of a *manifest.Error, and returns err.
-func withPluginName(plugin string, err error) error { return stage.WithPluginName(plugin, err) }

@@ -5,9 +5,11 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
@@ -27,8 +29,10 @@ const (
 // Fixed is what Fix found and did. Its Findings tell of repairs that were taken back at once, or that could not be.
 type Fixed struct {
 	repair.Result
-	// App is the application that was looked at, if any, and Prefix the folder that lent its settings.
-	App, Prefix string
+	// Target says which prefix, environment and loader were looked at.
+	Target *Result
+	// LeftOut tells of the working drivers that are not registered, because of another.
+	LeftOut []manifest.Finding
 	// Remaining says what is still wrong with the machine. It holds no errors: mending that may well need root.
 	Remaining []manifest.Finding
 }
@@ -37,46 +41,57 @@ type Fixed struct {
 // writes there only if Options.App names it, or a prefix that was opened by its folder remembers it.
 // The result holds the repairs that are in force, even beside an error.
 func (p *Prefix) Fix(ctx context.Context, mode FixMode, options Options) (*Fixed, error) {
-	lender, looking := p.forApplication(options)
-	fixed := &Fixed{Prefix: lender.Dir()}
-	_, err := lender.do(ctx, looking, func(j *job) error {
-		asked := j.result.State.ProbeOptions(j.options)
-		fixed.App = asked.App
-		mayWrite := options.App != "" || p.explicit && asked.App == j.result.State.App
-		switch {
-		case mode != FixUndo:
-			return fixed.repair(ctx, asked, mode, mayWrite)
-		case !mayWrite && repair.HasRepairs(asked.App):
-			return appNotNamedError(asked.App, "--undo")
-		case options.App != "":
-			// A mistyped folder has no repairs either, and the real one would keep its own.
-			if _, err := probe.DescribeApp(options.App); err != nil {
-				return err
-			}
+	fixed := &Fixed{}
+	var err error
+	fixed.Target, err = p.do(ctx, options, func(j *job) error {
+		asked := j.probeOptions(j.target.Loader())
+		if mode == FixUndo {
+			return fixed.undo(ctx, j, asked)
 		}
-		undone, err := repair.Undo(ctx, asked)
-		fixed.Result = *undone
+		made, err := j.repair(ctx, asked, mode)
+		if fixed.Result = *made; made.Machine != nil {
+			fixed.LeftOut = repair.LeftOut(made.Machine)
+		}
+		if err == nil {
+			fixed.Remaining = remainingAfter(made)
+		}
 		return err
 	})
 	return fixed, err
 }
 
-func (f *Fixed) repair(ctx context.Context, asked probe.Options, mode FixMode, mayWrite bool) error {
-	m, err := probe.Run(ctx, asked)
+// mayChange reports whether the user has named an environment as the one to change.
+func (j *job) mayChange(env string) bool { return j.target.Named && env == j.target.Env.Dir }
+
+// repair plans the repairs for one loader and, under FixApply, makes them.
+func (j *job) repair(ctx context.Context, asked probe.Options, mode FixMode) (*repair.Result, error) {
+	m, err := j.probes.For(ctx, asked, probes.ReadOnly)
 	if err != nil {
-		return err
+		return &repair.Result{}, err
 	}
 	repairs, root := repair.Plan(m)
-	result := &repair.Result{Machine: m, Repairs: repairs}
-	if mode == FixApply && len(repairs) > 0 {
-		if !mayWrite && root == asked.App {
-			return appNotNamedError(asked.App, "--yes")
-		}
-		result, err = repair.Apply(ctx, m, asked)
+	if mode == FixShow || len(repairs) == 0 {
+		return &repair.Result{Machine: m, Repairs: repairs}, nil
 	}
-	if f.Result = *result; err == nil {
-		f.Remaining = remainingAfter(result)
+	if root == asked.App && !j.mayChange(root) {
+		return &repair.Result{}, appNotNamedError(root, "--yes")
 	}
+	return repair.Apply(ctx, m, func() (*platforms.Machine, error) {
+		j.probes.Forget()
+		return j.probes.For(ctx, asked, probes.ReadOnly)
+	})
+}
+
+func (f *Fixed) undo(ctx context.Context, j *job, asked probe.Options) error {
+	if !j.mayChange(asked.App) && repair.HasRepairs(asked.App) {
+		return appNotNamedError(asked.App, "--undo")
+	}
+	// A mistyped folder has no repairs either, and the real one would keep its own.
+	if _, err := probe.DescribeApp(asked.App); j.options.App != "" && err != nil {
+		return err
+	}
+	undone, err := repair.Undo(ctx, asked)
+	f.Result = *undone
 	return err
 }
 
@@ -92,10 +107,7 @@ var fixedByRegistering = []manifest.Code{
 func remainingAfter(result *repair.Result) (remaining []manifest.Finding) {
 	// The probe ran before the environment's activation could set any variable.
 	activates := slices.ContainsFunc(result.Repairs, func(r repair.Repair) bool { return r.Applied && r.AtActivation() })
-	for _, f := range diagnose.Explain(result.Machine, nil).Findings {
-		if isError(f) {
-			f.Severity = manifest.SeverityWarning
-		}
+	for _, f := range manifest.AsWarnings(diagnose.Explain(result.Machine, nil).Findings) {
 		// Advice to register a driver by hand would repeat the repair that has just been taken back.
 		if len(result.Findings) > 0 && slices.Contains(fixedByRegistering, f.Code) {
 			f.Fixes = nil

@@ -2,9 +2,12 @@ package installer
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
@@ -28,14 +31,13 @@ func (p *Prefix) Install(ctx context.Context, plugins []string, lock string, opt
 		if wanted := in.softwareInQuery(); wanted != nil {
 			return in.installSoftware(ctx, wanted)
 		}
-		if in.queryIsCurrent = !in.asksForDriverAlone(); !in.queryIsCurrent {
+		in.queryIsCurrent = !in.asksForDriverAlone()
+		if in.asksForDriverAlone() {
 			if err := in.wantAnyDevice(ctx); err != nil {
 				return err
 			}
 		}
-		err := in.run(ctx)
-		j.suggestSoftware(err, in.query.index)
-		return err
+		return j.withSuggestions(in.run(ctx), in.query.index)
 	})
 }
 
@@ -54,8 +56,11 @@ type installation struct {
 	query query
 	// queryIsCurrent is set while query is up to date, so that the next decision need not read the indexes again.
 	queryIsCurrent bool
-	// next is the generation that result.Plan stands for.
-	next *store.Generation
+	// policy is for its probes. Only a call that changes nothing has another than the zero value.
+	policy probes.Policy
+	// chosen is the resolver's plan, and next the generation that it stands for.
+	chosen *resolver.Plan
+	next   *store.Generation
 	// packages are the packages of next that have files.
 	packages []*stage.Package
 	// drivers maps each plugin that computes on a driver package's device to that package.
@@ -64,7 +69,7 @@ type installation struct {
 
 // run decides without the lock, so that a refusal or a repeat touches nothing and works on a read-only prefix.
 func (in *installation) run(ctx context.Context) error {
-	in.kernels.test = true
+	in.testKernels = true
 	if err := in.plan(ctx); err != nil {
 		return err
 	}
@@ -73,15 +78,14 @@ func (in *installation) run(ctx context.Context) error {
 	}
 	if !in.hasWork() {
 		in.refreshHook(ctx)
-		in.reportWarnings(ctx)
-		return nil
+		return in.conclude(ctx)
 	}
-	before, choice := serialize(in.live), in.choice
+	before, choice := serialize(in.live), in.target.Stored
 	if err := in.lock(ctx); err != nil {
 		return err
 	}
 	var err error
-	if serialize(in.live) != before || in.choice != choice {
+	if serialize(in.live) != before || in.target.Stored != choice {
 		err = in.plan(ctx)
 	} else {
 		err = in.buildNextGeneration() // Which folders are free or ready is certain only under the lock.
@@ -89,9 +93,12 @@ func (in *installation) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := in.pinChoice(); err != nil {
+		return err
+	}
 	restored, err := in.restore(ctx)
 	if restored && err == nil {
-		in.result.Machine = nil // A driver may have been among what was lost.
+		in.probes.Forget() // A driver may have been among what was lost.
 		err = in.plan(ctx)
 	}
 	if err != nil {
@@ -109,7 +116,18 @@ func (in *installation) run(ctx context.Context) error {
 	if err := in.publish(ctx); err != nil {
 		return err
 	}
-	in.reportWarnings(ctx)
+	return in.conclude(ctx)
+}
+
+// pinChoice stores a choice again whose id is of version 1, before a driver package can change what that means.
+func (in *installation) pinChoice() error {
+	stored := in.target.Stored
+	if id := stored.On(in.result.Machine); stored.IDVersion == 0 && in.result.Machine.Device(id) != nil && !in.isImage() {
+		if err := in.tx.SetChoice(id, stored.Only); err != nil {
+			return err
+		}
+		return in.reload()
+	}
 	return nil
 }
 
@@ -141,21 +159,39 @@ func (in *installation) publish(ctx context.Context) error {
 		if err := in.tx.UpdateRecord(in.next); err != nil {
 			return err
 		}
-		in.result.State = in.stateOf(in.next, in.choice)
+		in.result.State = in.stateOf(in.next, in.target.Stored)
 	}
 	return in.tx.UpdateHook(in.next)
 }
 
-// reportWarnings warns of what would keep the installed set from working and is not the installer's to change unasked.
-func (in *installation) reportWarnings(ctx context.Context) {
+// conclude judges the set that is now live, and warns of what would keep it from working.
+func (in *installation) conclude(ctx context.Context) error {
+	if err := in.afterChange(); err != nil {
+		return err
+	}
+	in.reportWarnings()
+	plugins := &check.Plugins{Plan: in.chosen, Hooked: in.isHooked(in.target.Env, in.result.Machine), Installed: in.examineFiles(ctx, in.chosen, true)}
+	for name, files := range plugins.Installed {
+		plugins.Installed[name] = check.Files{Lacks: files.Lacks} // What was lost has been restored, and an image may yet be moved.
+	}
+	in.result.Plan = check.Judge(check.Evidence{Plugins: plugins}).Plan
+	in.recordOutcomes(ctx)
+	if in.isImage() || len(in.live.Entries) == 0 {
+		return nil
+	}
+	// This warms the first launch's cache, and tells now what would stop that launch.
+	_, err := in.launch(ctx, "")
+	if obstacle, explained := errors.AsType[*manifest.Error](err); explained {
+		in.result.Findings = append(in.result.Findings, manifest.AsWarnings(obstacle.Findings)...)
+	}
+	return nil
+}
+
+// reportWarnings warns of what is not the installer's to change unasked.
+func (in *installation) reportWarnings() {
 	for _, e := range in.next.Entries {
 		if e.Manifest.Yanked == "" { // Otherwise the plan says so.
 			in.warnIfYanked(in.query.published, e.Manifest)
-		}
-	}
-	for _, p := range in.packages {
-		if in.isLive(p) {
-			in.warnIfDamaged(p.Name(), p.Folder)
 		}
 	}
 	// The plugins at hand may need no loader, but a mistyped one would be remembered for those that do.
@@ -165,11 +201,6 @@ func (in *installation) reportWarnings(ctx context.Context) {
 			"install again with the right --loader, or with --forget loader"))
 	}
 	in.warnOfUnlistedPrograms()
-	if in.hookApplies() {
-		in.markReadyByHook(in.result.Plan)
-	}
-	in.warnOfUnmetPythonRequirements(ctx)
-	in.recordOutcomes(ctx)
 }
 
 // recordOutcomes stores the plan's final statuses for `list`. The prefix may be read-only.
@@ -191,6 +222,6 @@ func (j *job) recordOutcomes(ctx context.Context) {
 		}
 	}
 	if j.tx.UpdateRecord(live) == nil {
-		j.result.State = j.stateOf(live, j.choice)
+		j.result.State = j.stateOf(live, j.target.Stored)
 	}
 }

@@ -20,7 +20,7 @@ const maxDriverRounds = 3
 // their real devices, until the plan has just the drivers that the machine was probed with.
 func (in *installation) installAndTestDrivers(ctx context.Context) error {
 	for round := 0; !in.isImage(); round++ {
-		state := in.stateOf(in.next, in.choice)
+		state := in.stateOf(in.next, in.target.Stored)
 		packages := slices.DeleteFunc(slices.Clone(in.packages), func(p *stage.Package) bool { return p.Manifest.Provides == nil })
 		if slices.Equal(state.drivers(), in.probed.Packages) && !in.reliesOnUntestedDriver() {
 			break
@@ -30,7 +30,7 @@ func (in *installation) installAndTestDrivers(ctx context.Context) error {
 		}
 		var unproven []string
 		for _, p := range packages {
-			if !in.isLive(p) || p.Name() == in.result.Plan.Runtime {
+			if !in.isLive(p) || p.Name() == in.chosen.Runtime {
 				unproven = append(unproven, p.Name())
 			}
 		}
@@ -40,7 +40,7 @@ func (in *installation) installAndTestDrivers(ctx context.Context) error {
 		for _, name := range unproven {
 			in.report(KindSelftest, name)
 		}
-		if err := in.probeWith(ctx, state.drivers(), in.options.Probe.Quick && len(unproven) == 0); err != nil {
+		if err := in.probeWithDrivers(ctx, state, in.options.Probe.Quick && len(unproven) == 0); err != nil {
 			return err
 		}
 		for _, pkg := range state.Packages {
@@ -61,7 +61,7 @@ func (in *installation) installAndTestDrivers(ctx context.Context) error {
 
 // reliesOnUntestedDriver reports whether the plan rests on a manifest's word for a device that could be tried here.
 func (in *installation) reliesOnUntestedDriver() bool {
-	return !in.isImage() && in.result.Plan.Runtime != ""
+	return !in.isImage() && in.chosen.Runtime != ""
 }
 
 // checkSelftest returns an error unless a device of the driver package has passed the test kernel.

@@ -17,7 +17,7 @@ import (
 // require a new one: a fault in any other is no reason to refuse this change.
 func (in *installation) checkLoadable() error {
 	var refusals []manifest.Finding
-	state, machine := in.stateOf(in.next, in.choice), *in.result.Machine
+	state, machine := in.stateOf(in.next, in.target.Stored), *in.result.Machine
 	provided := in.libraryFinder(state)
 	lendsLoader := slices.ContainsFunc(state.drivers(), func(d probe.Package) bool { return d.Loader != "" })
 	if lendsLoader && machine.Loader.Outcome.State == platforms.StateMissing {
@@ -42,12 +42,12 @@ func (in *installation) checkLoadable() error {
 		}
 		findings := inspect.Loadable(summary, p.Manifest, p.Artifact, &machine, provided)
 		// Unless the artifact would fail on any machine, a better one would take it.
-		if slices.ContainsFunc(findings, isError) && !slices.ContainsFunc(inspect.Loadable(summary, p.Manifest, p.Artifact, nil, nil), isError) {
+		if slices.ContainsFunc(findings, manifest.Finding.IsError) && !slices.ContainsFunc(inspect.Loadable(summary, p.Manifest, p.Artifact, nil, nil), manifest.Finding.IsError) {
 			refusals = append(refusals, finding(manifest.SeverityError, manifest.CodeNeedUnmet, p.Name(),
 				"%s %s cannot run here: it needs more than its manifest says.", p.Name(), versionOf(p.Manifest)))
 		}
 		for _, f := range findings {
-			if isError(f) {
+			if f.IsError() {
 				refusals = append(refusals, f)
 			} else {
 				in.addFinding(f)

@@ -12,10 +12,11 @@ import (
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// plan works out the next generation from the order, the live one and the machine. It writes nothing.
+// plan works out the next generation from the query, the live one and the machine. It writes nothing.
 func (in *installation) plan(ctx context.Context) error {
 	if !in.queryIsCurrent {
 		if err := in.buildQuery(ctx); err != nil {
@@ -27,8 +28,8 @@ func (in *installation) plan(ctx context.Context) error {
 	if err := in.offerCondaPoCL(ctx); err != nil {
 		return err
 	}
-	state := in.stateOf(in.live, in.choice)
-	if err := in.probeWith(ctx, state.drivers(), in.options.Probe.Quick); err != nil {
+	state := in.stateOf(in.live, in.target.Stored)
+	if err := in.probeWithDrivers(ctx, state, in.options.Probe.Quick); err != nil {
 		return err
 	}
 	// A driver package that shows no device counts as absent, so that the resolver may bring it, or a newer one, again.
@@ -39,18 +40,25 @@ func (in *installation) plan(ctx context.Context) error {
 		withRuntime = withRuntime || lost && !pkg.Wanted
 		return lost
 	})
-	if err := in.probeWith(ctx, state.drivers(), in.options.Probe.Quick); err != nil {
+	if err := in.probeWithDrivers(ctx, state, in.options.Probe.Quick); err != nil {
 		return err
 	}
 	return in.solve(ctx, state, withRuntime)
+}
+
+// probeWithDrivers sets result.Machine as it is with the driver packages of a set.
+func (in *installation) probeWithDrivers(ctx context.Context, set *State, quick bool) error {
+	options := in.probeOptions(in.target.Loader())
+	options.Packages, options.Quick = set.drivers(), quick
+	return in.probeWith(ctx, options, in.policy)
 }
 
 // solve resolves the query on result.Machine, which was probed with the driver packages of probed.
 func (in *installation) solve(ctx context.Context, probed *State, withRuntime bool) error {
 	in.report(KindResolve, "")
 	request := resolver.Request{
-		Index: in.query.index, Hosts: in.settings.Hosts, Machine: in.result.Machine, Prefer: in.query.prefer,
-		Choice: in.choice, WithRuntime: withRuntime, Prereleases: in.options.Prereleases,
+		Index: in.query.index, Hosts: in.settings.Hosts, Machine: in.forPrefix(), Prefer: in.query.prefer,
+		Choice: in.target.Stored.On(in.result.Machine), WithRuntime: withRuntime, Prereleases: in.options.Prereleases,
 	}
 	for _, w := range in.query.wanted {
 		if w.given != nil {
@@ -81,7 +89,7 @@ func (in *installation) solve(ctx context.Context, probed *State, withRuntime bo
 	for i := range plan.Plugins {
 		plan.Plugins[i].Wanted = in.query.find(plan.Plugins[i].Manifest.Name) != nil
 	}
-	in.result.Plan, in.drivers = plan, in.driversInUse(plan, probed)
+	in.chosen, in.drivers = plan, in.driversInUse(plan, probed)
 	return in.buildNextGeneration()
 }
 
@@ -99,7 +107,7 @@ func (in *installation) resolve(ctx context.Context, request *resolver.Request) 
 	return plan, err
 }
 
-// buildNextGeneration turns result.Plan into next and its packages.
+// buildNextGeneration turns the plan into next and its packages.
 func (in *installation) buildNextGeneration() error {
 	s := in.settings
 	next := &store.Generation{
@@ -109,7 +117,7 @@ func (in *installation) buildNextGeneration() error {
 	}
 	earlier := in.packages
 	in.next, in.packages = next, nil
-	for _, plugin := range in.result.Plan.Plugins {
+	for _, plugin := range in.chosen.Plugins {
 		kept, err := plugin.Manifest.Relocated("")
 		if err != nil {
 			return err
@@ -121,13 +129,13 @@ func (in *installation) buildNextGeneration() error {
 		if plugin.Artifact != nil {
 			p := &stage.Package{Manifest: plugin.Manifest, Artifact: plugin.Artifact, Key: stage.ContentKey(plugin.Artifact, next.App)}
 			in.assignFolder(p, earlier)
-			e.Artifact, e.Folder, e.Paths = p.Artifact.ID, p.Folder, searchPaths(p.Artifact)
+			e.Artifact, e.Folder, e.Paths = p.Artifact.ID, p.Folder, stage.SearchPaths(p.Artifact)
 			in.packages = append(in.packages, p)
 		}
 		next.Entries = append(next.Entries, e)
 	}
-	if app := in.result.Machine.App; s.App != "" && app != nil && app.Python != nil && hasPython(next) {
-		site, err := filepath.Rel(app.Dir, app.Python.SitePackages)
+	if owner, err := probe.DescribeApp(s.App); s.App != "" && err == nil && owner.Python != nil && hasPython(next) {
+		site, err := filepath.Rel(owner.Dir, owner.Python.SitePackages)
 		if err != nil {
 			return err
 		}
@@ -136,7 +144,7 @@ func (in *installation) buildNextGeneration() error {
 	return nil
 }
 
-// assignFolder finds a parcel's folder. Reading an old copy through is slow, so that waits for the lock,
+// assignFolder finds a package's folder. Reading an old copy through is slow, so that waits for the lock,
 // and is left out for one that this call has just written.
 func (in *installation) assignFolder(p *stage.Package, earlier []*stage.Package) {
 	for _, other := range earlier {
@@ -164,7 +172,7 @@ func serialize(g *store.Generation) string {
 	return string(data)
 }
 
-// serializeContent is record, less what can change while the same files serve the same requests: where things are
+// serializeContent is serialize, less what can change while the same files serve the same requests: where things are
 // fetched from, and how the machine looked.
 func serializeContent(g *store.Generation) string {
 	bare := *g

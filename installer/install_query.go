@@ -25,7 +25,7 @@ type installArgs struct {
 	upgradeOnly []string
 }
 
-// query is an order laid over what the prefix has: all that the resolver needs but the machine.
+// query is the arguments laid over what the prefix has: all that the resolver needs but the machine.
 type query struct {
 	wanted []wantedPackage
 	// published is what the indexes hold, and index that with the installed and the locked versions.
@@ -35,7 +35,6 @@ type query struct {
 	indexErr error
 }
 
-// wantedPackage is one wanted package.
 type wantedPackage struct {
 	manifest.Requirement
 	// given is the manifest, and source its place, if it was named by path or URL.
@@ -59,7 +58,6 @@ func (q *query) add(w wantedPackage) {
 	}
 }
 
-// buildQuery builds the query.
 func (in *installation) buildQuery(ctx context.Context) (err error) {
 	q := &in.query
 	*q = query{prefer: map[string]*semver.Version{}}

@@ -11,7 +11,7 @@ import (
 func (j *job) stager() *stage.Stager {
 	return &stage.Stager{
 		Tx: j.tx, Client: j.client, App: j.settings.App, Machine: j.options.Machine,
-		Python: j.pythonEnvironment, CondaForge: j.condaForge,
+		Python: j.interpreter, CondaForge: j.condaForge,
 		OnUnpack:  func(name string) { j.report(KindUnpack, name) },
 		OnTool:    func(name string) { j.report(KindManager, name) },
 		OnWarning: j.addFinding, OnStep: j.onStep,
@@ -26,7 +26,7 @@ func (j *job) isLive(p *stage.Package) bool {
 
 // needsRestoring reports whether a package that stays in the set has lost files or is closed to the prefix's users.
 func (in *installation) needsRestoring(p *stage.Package) bool {
-	return in.isLive(p) && (in.store.IsPrivate(p.Folder) || slices.ContainsFunc(in.quickDamage(p.Folder), isUnavailable))
+	return in.isLive(p) && (in.store.IsPrivate(p.Folder) || slices.ContainsFunc(in.store.QuickCheck(p.Folder), isUnavailable))
 }
 
 // restore puts back what the packages that stay have lost. It leaves edited files to Verify.
@@ -38,7 +38,7 @@ func (in *installation) restore(ctx context.Context) (restored bool, _ error) {
 		e := *in.live.Entry(p.Name())
 		e.Manifest, e.Artifact = p.Manifest, p.Artifact.ID // These have today's locations, and their credentials.
 		if err := in.restoreFiles(ctx, e, isUnavailable); err != nil {
-			return restored, withPluginName(p.Name(), err)
+			return restored, stage.WithPluginName(p.Name(), err)
 		}
 		restored = true
 	}

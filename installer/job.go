@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/launch/originals"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/prefix/wheel"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -27,58 +28,86 @@ const (
 	KindSelftest = "selftest"
 	KindInspect  = "inspect"
 	KindSwitch   = "switch"
+	KindKernels  = "kernels"
+	KindProve    = "prove"
+	// KindManager is for the start of a package manager, which can take minutes. Its Name is the tool's.
+	KindManager = "package-manager"
 )
 
-// job is one call on a prefix.
+// job is one call, on the prefix of its target.
 type job struct {
 	*Prefix
 	options Options
+	request app.Request
+	target  *app.Target
 	client  *download.Client
+	probes  probes.Cache
 	result  *Result
 
-	// live, choice and settings are as last read. They hold still only once tx is set.
+	// live and settings are as last read. They hold still only once tx is set.
 	live     *store.Generation
-	choice   string
 	settings Settings
 	tx       *store.Tx
-	// choiceDamaged is whether the record of the choice is damaged.
-	choiceDamaged bool
-	// damageCache caches quickDamage.
-	damageCache map[string][]store.Damage
 
 	// probed is the question to which result.Machine is the answer.
-	probed  probe.Options
-	kernels kernelPolicy
-	// views holds the machine as the loaders of some software show it.
-	views  []*platforms.Machine
-	python *wheel.Environment
-	// solvedPoCL is conda-forge's PoCL, once the conda tool has been asked for it.
+	probed probe.Options
+	// testKernels runs the tests of authors' kernels too. buildKernels builds them even if the probe is quick.
+	testKernels, buildKernels bool
+
+	// python and solvedPoCL are the answers of other programs, which are asked once.
+	python     *wheel.Environment
 	solvedPoCL *manifest.Manifest
-	// condaApp, if set, is the environment whose conda tool to use in place of that of settings.App.
+	// condaApp, if set, is the environment whose conda tool to use in place of the target's.
 	condaApp string
 }
 
-// do runs one call: it reads the prefix first, and clears up and frees the lock last.
+// do runs one call: it finds the target first, and clears up and frees the lock last.
 func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error) (*Result, error) {
-	j := &job{Prefix: p, options: options.withProbeDefaults(), result: &Result{Prefix: p.Dir()}}
-	var err error
+	j := &job{options: options, request: p.request(options), result: &Result{Prefix: p.Dir()}, testKernels: options.Prove}
+	target, err := app.Find(j.request)
+	if err != nil {
+		return j.result, err
+	}
+	j.Prefix = &Prefix{store: target.Store, explicit: true, onStep: p.onStep}
 	if j.client, err = download.New(options.Fetch); err != nil {
 		return j.result, err
 	}
 	defer j.client.Close()
+	j.probes.OnProbe = func() { j.report(KindProbe, "") }
 	defer func() {
 		if j.tx != nil {
 			j.tx.End()
 		}
 	}()
-	if err = j.reload(); err == nil {
+	if err = j.adopt(target); err == nil {
 		err = work(j)
 		j.warnOfDamagedRecords()
+	}
+	if m := j.result.Machine; m != nil && !j.isImage() { // What was loaded outranks what was expected.
+		if j.result.Loader = m.Loader.Path; m.Loader.Absent() {
+			j.result.Loader = ""
+		}
+	}
+	if p.isStandIn && j.result.Prefix == p.Dir() {
+		j.result.Prefix = ""
 	}
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return j.result, j.wrapDiskError(err)
+}
+
+func (p *Prefix) request(o Options) app.Request {
+	r := app.Request{
+		Flags: originals.Flags{App: o.App, Loader: o.Loader, Device: o.Device}, DefaultPrefix: p.Dir(), Command: o.command,
+		Variables: o.Env, StayInLaunch: o.stayInLaunch, OtherMachine: o.Machine != nil,
+		ForgetApp: slices.Contains(o.Forget, "app"), ForgetLoader: slices.Contains(o.Forget, "loader"),
+	}
+	if p.explicit {
+		r.Prefix = p.Dir()
+		r.DefaultPrefix, _ = DefaultDir() // A user with no home has none.
+	}
+	return r
 }
 
 // wrapDiskError turns a bare error from the disk into one that users can act on.
@@ -92,23 +121,34 @@ func (j *job) wrapDiskError(err error) error {
 		WithFix("check that the disk has room and that you may write there; `clresolve gc` frees what old versions hold")
 }
 
-func (j *job) reload() (err error) {
-	if j.live, err = j.store.Live(); err != nil {
-		return err
+// adopt makes a target the job's, and describes it in the result.
+func (j *job) adopt(t *app.Target) error {
+	j.target, j.live = t, t.Live
+	j.result.State = j.stateOf(t.Live, t.Stored)
+	j.result.Prefix, j.result.App = t.Store.Dir(), t.Env.Dir
+	if !j.isImage() {
+		j.result.Loader = t.Loader().Path
 	}
-	if j.choice, j.choiceDamaged, err = j.store.Choice(); err != nil {
-		return err
-	}
-	j.damageCache = map[string][]store.Damage{}
-	j.result.State = j.stateOf(j.live, j.choice)
-	j.result.State.Only = j.choice != "" && j.store.ChoiceIsOnly()
 	stored, err := j.result.State.without(j.options.Forget)
+	given := j.options.Settings
+	given.Loader = absolutePath(given.Loader)
+	if given.App != "" {
+		given.App = t.Flags.App
+	}
+	j.settings = given.withDefaults(stored)
+	return err
+}
+
+// reload finds the target again, after this process or another has changed the prefix or the environment.
+func (j *job) reload() error {
+	t, err := app.Find(j.request)
+	if err == nil && t.Store.Dir() != j.Dir() { // A call stays with the prefix that it began on.
+		err = t.Open(j.store)
+	}
 	if err != nil {
 		return err
 	}
-	j.settings = j.options.withDefaults(stored)
-	j.settings.App, j.settings.Loader = absolutePath(j.settings.App), absolutePath(j.settings.Loader)
-	return nil
+	return j.adopt(t)
 }
 
 // lock waits for the right to change the prefix, and reads it again, as another process may have had it meanwhile.
@@ -133,7 +173,7 @@ func (j *job) isImage() bool { return j.options.Machine != nil }
 
 // recordSwitch records in the result that next has taken the live generation's place.
 func (j *job) recordSwitch(next *store.Generation) {
-	j.result.State, j.result.Changed = j.stateOf(next, j.choice), true
+	j.result.State, j.result.Changed = j.stateOf(next, j.target.Stored), true
 	j.result.Added, j.result.Removed = j.missingFrom(j.live, next), j.missingFrom(next, j.live)
 }
 
@@ -166,6 +206,3 @@ func (j *job) installedNames(names []string) ([]string, error) {
 	}
 	return found, nil
 }
-
-// variables returns those that the call's application is taken to start with.
-func (j *job) variables() environ.Env { return j.options.Probe.Env }

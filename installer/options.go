@@ -1,12 +1,10 @@
 package installer
 
 import (
+	"slices"
 	"time"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/internal/environ"
-	"github.com/clresolve/clresolve/internal/launch"
-	"github.com/clresolve/clresolve/internal/launch/pyhook"
 	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -38,8 +36,6 @@ type Options struct {
 	Only bool
 	// Device gives one launch that device and no other. It is named as for Use.
 	Device string
-	// Program is the program that an Environment is for. Its own environment and its profile are then taken into account.
-	Program string
 	// Import is the module that Python is about to import. Environment then changes nothing that it need not,
 	// and warns if the module will find no device.
 	Import string
@@ -48,14 +44,19 @@ type Options struct {
 	// LockWait is how long to wait for another process that is changing the prefix. Zero means ten minutes.
 	LockWait time.Duration
 
-	// insideLaunch has a call take Env as it is, even if that comes from a launch.
-	insideLaunch bool
+	// stayInLaunch has a call take Env as it is, even if that comes from a launch.
+	stayInLaunch bool
+	// command is the program that the call is about, with its arguments.
+	command []string
 }
 
 // Result is what a call found and did. Calls return one even beside an error, with as much as they learned.
 type Result struct {
-	// Prefix is the folder of the prefix that answered.
-	Prefix string
+	// Prefix is the folder of the prefix that answered, App that of the environment, and Loader the environment's loader.
+	// Each may be empty.
+	Prefix, App, Loader string
+	// Hooked is, after a change, whether the Python of State.App follows the prefix by itself.
+	Hooked bool
 	// Machine is nil if the call needed no probe.
 	Machine *platforms.Machine
 	Plan    *resolver.Plan
@@ -76,17 +77,24 @@ type Result struct {
 	Freed manifest.Size
 }
 
-// withProbeDefaults returns the options with what the probe takes from the others. A call sees the machine as it is outside any
-// launch, since a launch's private vendors folder would pass for the whole machine.
-func (o Options) withProbeDefaults() Options {
-	if o.Probe.CacheDir == "" {
-		o.Probe.CacheDir = o.Fetch.CacheDir
+// Change is what a call does to one package. From is nil if it comes, and To if it goes.
+type Change struct {
+	Name     string
+	From, To *Package
+}
+
+// Changes pairs up Added and Removed.
+func (r *Result) Changes() (changes []Change) {
+	find := func(packages []Package, name string) *Package {
+		if i := slices.IndexFunc(packages, func(pkg Package) bool { return pkg.Manifest.Name == name }); i >= 0 {
+			return &packages[i]
+		}
+		return nil
 	}
-	// Python's hook decides afresh at each start, so what it decided for this one is never part of an answer.
-	env := environ.Env(o.Env)
-	hook, hooked := env.Lookup(pyhook.Variable)
-	if o.Probe.Env = o.Env; !o.insideLaunch || hooked && hook == env.Get("CLRESOLVE_ORIGINALS") {
-		o.Probe.Env = launch.Outside(o.Env)
+	for _, pkg := range slices.Concat(r.Added, r.Removed) {
+		if name := pkg.Manifest.Name; !slices.ContainsFunc(changes, func(c Change) bool { return c.Name == name }) {
+			changes = append(changes, Change{name, find(r.Removed, name), find(r.Added, name)})
+		}
 	}
-	return o
+	return changes
 }

@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -9,7 +10,6 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -19,6 +19,8 @@ type Prefix struct {
 	store *store.Store
 	// explicit is false for the default prefix.
 	explicit bool
+	// isStandIn is true for the absent folder that a user with no home gets.
+	isStandIn bool
 	// onStep is told of each point between two changes on disk. Tests stop the process there.
 	onStep func(name string)
 }
@@ -44,6 +46,7 @@ func DefaultDir() (string, error) {
 }
 
 // Open returns the prefix in dir, or the default one if dir is empty. It creates nothing.
+// In each call the default one gives way to the prefix that the application follows, if there is one.
 func Open(dir string) (*Prefix, error) {
 	var err error
 	named := dir != ""
@@ -76,32 +79,13 @@ func OpenToRead(dir string) (*Prefix, error) {
 		_, err = prefix.State()
 	}
 	if prefix == nil || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
-		return openAt(filepath.Join(os.TempDir(), rand.Text()), false), nil
+		prefix = openAt(filepath.Join(os.TempDir(), rand.Text()), false)
+		prefix.isStandIn = true
 	}
 	return prefix, nil
 }
 
-// forApplication returns the prefix and the options for a question about what an application sees. Unless one was
-// named, that is the active conda environment or venv. The default prefix gives way to the one that it follows.
-func (p *Prefix) forApplication(options Options) (*Prefix, Options) {
-	if options.App+options.Loader == "" && options.Machine == nil && !p.remembersApplication() {
-		options.App = environ.Env(options.Env).ActiveApp()
-	}
-	if p.explicit {
-		return p, options
-	}
-	if followed := FollowedBy(options.App); followed != nil && followed.Dir() != p.Dir() {
-		if _, err := followed.State(); err == nil {
-			return followed, options
-		}
-	}
-	return p, options
-}
-
-func (p *Prefix) remembersApplication() bool {
-	if !p.explicit {
-		return false
-	}
-	live, err := p.store.Live()
-	return err == nil && live.App+live.Loader != ""
+// Target says, in a Result, which prefix, environment and loader a call with these options would take. It loads no driver.
+func (p *Prefix) Target(ctx context.Context, options Options) (*Result, error) {
+	return p.do(ctx, options, func(*job) error { return nil })
 }

@@ -1,69 +1,110 @@
 package installer
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
-	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/check/kernels"
+	"github.com/clresolve/clresolve/internal/launch/originals"
+	"github.com/clresolve/clresolve/internal/launch/probes"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/platforms/probe"
+	"github.com/clresolve/clresolve/resolver"
 )
 
-// Probe returns, in Result.Machine, the facts as Check sees them. It changes nothing.
+// Probe returns, in Result.Machine, the facts as Check sees them, and in Result.Findings what is amiss. It changes nothing.
 func (p *Prefix) Probe(ctx context.Context, options Options) (*Result, error) {
-	p, options = p.forApplication(options)
-	options.insideLaunch = true
+	options.stayInLaunch = true
 	return p.do(ctx, options, func(j *job) error {
 		if j.isImage() {
 			j.result.Machine = options.Machine
-			return nil
+		} else if err := j.probe(ctx, probes.ReadOnly); err != nil {
+			return err
 		}
-		return j.probeReadOnly(ctx)
+		// Gathering the facts has succeeded, whatever they are.
+		j.result.Findings = manifest.AsWarnings(diagnose.Explain(j.result.Machine, nil).Findings)
+		return nil
 	})
 }
 
-// probeWith finds out about the machine as it is with those driver packages, unless that is known already.
-func (j *job) probeWith(ctx context.Context, drivers []probe.Package, quick bool) error {
-	asked := j.options.Probe
-	asked.App, asked.Loader, asked.Packages, asked.Quick = j.settings.App, j.settings.Loader, drivers, quick
-	if j.result.Machine != nil && asked.App == j.probed.App && asked.Loader == j.probed.Loader &&
-		slices.Equal(drivers, j.probed.Packages) && (quick || !j.probed.Quick) {
-		return nil
+// VirtualPackages returns this machine's [resolver.VirtualPackages], through the system's loader. conda asks at every
+// solve, so no kernel is run, and the answer is reused until the drivers, their variables or the boot change.
+func VirtualPackages(ctx context.Context, options probe.Options) ([]resolver.VirtualPackage, error) {
+	options.Quick, options.Env = true, originals.Outside(options.Env)
+	machine, err := new(probes.Cache).For(ctx, options, probes.Stored)
+	if err != nil {
+		return nil, err
 	}
-	machine, err := j.runProbe(ctx, asked)
-	if err == nil {
-		j.result.Machine, j.probed = machine, asked
-	}
-	return err
+	return resolver.VirtualPackages(machine), nil
 }
 
-func (j *job) runProbe(ctx context.Context, asked probe.Options) (_ *platforms.Machine, err error) {
-	if !j.isImage() {
-		j.report(KindProbe, "")
-		return launch.Probe(ctx, asked)
-	}
-	// The application that is named here is the one that will be shipped with the image.
-	machine := *j.options.Machine
-	if asked.App != "" {
-		machine.App, err = probe.DescribeApp(asked.App)
-	}
-	return &machine, err
+// probeOptions returns the options for seeing the machine through a loader, with the live driver packages.
+func (j *job) probeOptions(loader app.Loader) probe.Options {
+	options := j.options.Probe
+	options.App, options.Loader, options.Packages, options.Env = loader.App, loader.Path, j.result.State.drivers(), j.target.Variables
+	options.CacheDir = cmp.Or(options.CacheDir, j.options.Fetch.CacheDir)
+	return options
 }
 
-// probeReadOnly is look for a call that creates nothing. It only corrects a probe that launches have cached already.
-func (j *job) probeReadOnly(ctx context.Context) (err error) {
+// probe sets result.Machine, as the target's loader shows it.
+func (j *job) probe(ctx context.Context, policy probes.Policy) error {
+	return j.probeWith(ctx, j.probeOptions(j.target.Loader()), policy)
+}
+
+func (j *job) probeWith(ctx context.Context, options probe.Options, policy probes.Policy) (err error) {
+	var m platforms.Machine
 	if j.isImage() {
-		return j.probeWith(ctx, nil, true)
+		// The application that is named here is the one that will be shipped with the image.
+		if m = *j.options.Machine; options.App != "" {
+			m.App, err = probe.DescribeApp(options.App)
+		}
+	} else {
+		probed, err := j.probes.For(ctx, options, policy)
+		if err != nil {
+			return err
+		}
+		m = *probed
 	}
-	j.report(KindProbe, "")
-	j.probed = j.result.State.ProbeOptions(j.options)
-	j.result.Machine, err = launch.Reprobe(ctx, j.probed)
+	j.result.Machine, j.probed = &m, options
 	return err
 }
 
-// ProbeOptions returns the options for a probe that sees the machine as this prefix's application does.
-func (s *State) ProbeOptions(options Options) probe.Options {
-	asked, settings := options.Probe, options.withDefaults(s.Settings)
-	asked.App, asked.Loader, asked.Packages = absolutePath(settings.App), absolutePath(settings.Loader), s.drivers()
-	return asked
+// forPrefix returns result.Machine with the Python that the prefix's wheels go to. That is the one of the environment
+// that it names or remembers, and never one that is merely active.
+func (j *job) forPrefix() *platforms.Machine {
+	m := *j.result.Machine
+	if m.App == nil || j.isImage() || locate.SameFile(m.App.Dir, j.settings.App) {
+		return &m
+	}
+	facts := *m.App
+	m.App, facts.Python = &facts, nil
+	if owner, err := probe.DescribeApp(j.settings.App); j.settings.App != "" && err == nil {
+		facts.Python = owner.Python
+	}
+	return &m
+}
+
+// choice returns the choice of device that holds for the application, on a machine as it sees it.
+func (j *job) choice(m *platforms.Machine) string {
+	choice, _, _ := j.target.ChoiceOn(m) // Only a launch must refuse a --device that fits nothing.
+	// A launch has applied its choice already, and twins may have other ids there.
+	if j.target.InLaunch && m.Device(choice) == nil {
+		return ""
+	}
+	return choice
+}
+
+// withKernels calls resolve, and again each time that trying the chosen builds' kernels on result.Machine
+// has changed the facts. For an image nothing can be tried.
+func (j *job) withKernels(ctx context.Context, resolve func() (*resolver.Plan, error)) (*resolver.Plan, error) {
+	if j.isImage() {
+		return resolve()
+	}
+	options := kernels.Options{Probe: j.probed, Test: j.testKernels, Progress: func(plugin string) { j.report(KindKernels, plugin) }}
+	options.Probe.Quick = j.options.Probe.Quick && !j.buildKernels
+	return kernels.Resolve(ctx, j.result.Machine, options, resolve)
 }

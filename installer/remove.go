@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
@@ -61,7 +62,7 @@ func neededWithout(g *store.Generation, names []string) (map[string]bool, error)
 	for _, name := range names {
 		if needed[name] {
 			wants := wordlist.Join(slices.Sorted(slices.Values(users[name])), "and")
-			return nil, withPluginName(name, manifest.Errorf(manifest.CodeVersionConflict, "%s cannot be removed: it is needed by %s", name, wants).
+			return nil, stage.WithPluginName(name, manifest.Errorf(manifest.CodeVersionConflict, "%s cannot be removed: it is needed by %s", name, wants).
 				WithFix("remove "+wants+" with it"))
 		}
 	}

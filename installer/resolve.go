@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -13,19 +15,33 @@ import (
 // Result.Added and Result.Removed say how the set would change. With Options.Machine, what is installed plays no part.
 func (p *Prefix) Resolve(ctx context.Context, question Question, options Options) (*Result, error) {
 	return p.do(ctx, options, func(j *job) error {
-		j.kernels.evenIfQuick = true
-		if j.isImage() || len(j.live.Entries) == 0 || len(question.Plugins) == 0 || question.Needs != nil {
-			request, err := j.buildRequestWithInstalled(ctx, question)
-			if err != nil {
-				return err
-			}
-			return j.resolveRequest(ctx, request, false)
+		j.buildKernels = true
+		if !j.isImage() && len(j.live.Entries) > 0 && len(question.Plugins) > 0 && question.Needs == nil {
+			return (&installation{job: j, args: installArgs{plugins: question.Plugins}, policy: probes.ReadOnly}).preview(ctx)
 		}
-		if err := j.probeReadOnly(ctx); err != nil {
+		request, err := j.buildRequestWithInstalled(ctx, question)
+		if err != nil {
 			return err
 		}
-		return (&installation{job: j, args: installArgs{plugins: question.Plugins}}).preview(ctx)
+		if err := j.probe(ctx, probes.ReadOnly); err != nil {
+			return err
+		}
+		j.setMachine(&request, j.forPrefix(), j.target.Stored.On(j.result.Machine))
+		j.result.Plan, err = j.resolveWithRuntime(ctx, &request)
+		return err
 	})
+}
+
+// Lock pins the versions that each of the machines needs or, with none, the newest that agree with each other.
+func (p *Prefix) Lock(ctx context.Context, plugins []string, machines []*platforms.Machine, options Options) (lock *manifest.Lock, err error) {
+	_, err = p.do(ctx, options, func(j *job) error {
+		request, err := j.buildRequest(ctx, Question{Plugins: plugins})
+		if err == nil {
+			lock, err = resolver.Lock(request, machines)
+		}
+		return err
+	})
+	return lock, err
 }
 
 // PreviewUpgrade returns what [Prefix.Upgrade] would add and remove, and changes nothing in the prefix.
@@ -40,6 +56,7 @@ func (in *installation) preview(ctx context.Context) error {
 	if err := in.plan(ctx); err != nil {
 		return err
 	}
+	in.result.Plan = in.chosen
 	in.result.Added, in.result.Removed = in.missingFrom(in.live, in.next), in.missingFrom(in.next, in.live)
 	return nil
 }
@@ -64,8 +81,7 @@ func (j *job) buildRequest(ctx context.Context, question Question) (request reso
 	return request, nil
 }
 
-// buildRequestWithInstalled is request for a question about this prefix: what is installed can be asked about, and depended on,
-// with no index at hand.
+// buildRequestWithInstalled lets a request name what is installed, or depend on it, with no index at hand.
 func (j *job) buildRequestWithInstalled(ctx context.Context, question Question) (resolver.Request, error) {
 	request, err := j.buildRequest(ctx, question)
 	if err != nil {
@@ -79,32 +95,19 @@ func (j *job) buildRequestWithInstalled(ctx context.Context, question Question) 
 	return request, err
 }
 
-// resolveRequest resolves a request on the machine. With now, it asks what works when the application is started plainly.
-func (j *job) resolveRequest(ctx context.Context, request resolver.Request, now bool) (err error) {
-	namesPlugins := len(request.Wants) > 0 || slices.ContainsFunc(request.Given, func(m *manifest.Manifest) bool { return m.Name != "" })
-	if !j.isImage() {
-		request.Prefer = versionsOf(j.live)
+// setMachine points a request at a machine.
+func (j *job) setMachine(request *resolver.Request, m *platforms.Machine, choice string) {
+	request.Machine = m
+	if j.isImage() {
+		return // What is installed here, and the choice of device, are about this machine.
 	}
-	if err := j.probeReadOnly(ctx); err != nil {
-		return err
+	request.Prefer = versionsOf(j.live)
+	// Switching OpenCL off does not change whether the machine works.
+	if choice != resolver.ChoiceNone || namesPlugins(*request) {
+		request.Choice = choice
 	}
-	request.Machine = j.result.Machine
-	// The choice is about this machine, and switching OpenCL off does not change whether it works.
-	if !j.isImage() && (j.choice != resolver.ChoiceNone || namesPlugins) {
-		request.Choice = j.choice
-	}
-	resolve := func(now bool) (*resolver.Plan, error) {
-		request.Now = now
-		return j.resolveWithRuntime(ctx, &request)
-	}
-	if now {
-		j.result.Plan, err = j.planForPlainStart(resolve)
-	} else {
-		j.result.Plan, err = resolve(false)
-	}
-	if err == nil && now && !j.isImage() && namesPlugins {
-		j.failDamaged(j.result.Plan)
-		j.warnOfUnmetPythonRequirements(ctx)
-	}
-	return err
+}
+
+func namesPlugins(request resolver.Request) bool {
+	return len(request.Wants) > 0 || slices.ContainsFunc(request.Given, func(m *manifest.Manifest) bool { return m.Name != "" })
 }

@@ -11,12 +11,12 @@ import (
 func (p *Prefix) Rollback(ctx context.Context, options Options) (*Result, error) {
 	return p.do(ctx, options, func(j *job) error {
 		if j.isUnused() {
-			return noRollbackError("nothing was ever installed in " + p.Dir())
+			return noRollbackError("nothing was ever installed in " + j.Dir())
 		}
 		if err := j.lock(ctx); err != nil {
 			return err
 		}
-		before, err := p.store.Previous(j.live)
+		before, err := j.store.Previous(j.live)
 		switch {
 		case err != nil:
 			return err
@@ -32,7 +32,7 @@ func (p *Prefix) Rollback(ctx context.Context, options Options) (*Result, error)
 		j.recordSwitch(before)
 		for _, pkg := range j.result.Added {
 			if pkg.Path != "" {
-				j.warnIfDamaged(pkg.Manifest.Name, before.Entry(pkg.Manifest.Name).Folder)
+				j.warnIfDamaged(pkg.Manifest.Name, j.store.QuickCheck(before.Entry(pkg.Manifest.Name).Folder))
 			}
 		}
 		return nil

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/environ"
@@ -33,45 +34,48 @@ type Launch struct {
 	Cmd         *exec.Cmd
 	Environment *launch.Environment
 	State       *State
+	Result      *Result
 }
 
 // Launch is [Prefix.Command] with the details. Plugin is as for [Prefix.Environment].
 func (p *Prefix) Launch(ctx context.Context, plugin string, options Options, program string, args ...string) (l Launch, err error) {
-	options.Program = program
-	var lease *os.File
+	options.command = append([]string{program}, args...)
 	// Other processes may replace and collect the set before it is leased.
 	for err = store.ErrCollected; errors.Is(err, store.ErrCollected); {
-		if l.Environment, l.State, err = p.Environment(ctx, plugin, options); err == nil {
-			lease, err = p.store.Lease(l.State.Generation)
-		}
+		l, err = p.prepare(ctx, plugin, options, (*job).addCommand)
 	}
+	return l, err
+}
+
+// addCommand gives a launch its Cmd, which holds a lease on the live set.
+func (j *job) addCommand(l *Launch) error {
+	args, env := slices.Clone(j.options.command), environ.Env(j.options.Env).With(l.Environment.Variables)
+	file, err := env.FindCommand(args[0])
 	if err != nil {
-		return l, err
-	}
-	env := environ.Env(options.Env).With(l.Environment.Variables)
-	file, err := env.FindCommand(program)
-	if err != nil {
-		_ = lease.Close()
-		return l, p.explainNotFound(l.State, program, errors.Unwrap(err))
+		return j.explainNotFound(args[0], errors.Unwrap(err))
 	}
 	l.Environment.Findings = append(l.Environment.Findings, l.Environment.Caveats(file)...)
-	if runtime.GOOS == "windows" {
-		program = file // cmd.exe, which runs batch files, goes by the command line.
+	switch {
+	case runtime.GOOS == "windows":
+		args[0] = file // cmd.exe, which runs batch files, goes by the command line.
+	case isBareScript(file):
+		file, args = "/bin/sh", append([]string{"/bin/sh", file}, args[1:]...)
 	}
-	l.Cmd = &exec.Cmd{Path: file, Args: append([]string{program}, args...), Env: env}
-	if isBareScript(file) {
-		l.Cmd.Path, l.Cmd.Args = "/bin/sh", append([]string{"/bin/sh", file}, args...)
+	lease, err := j.store.Lease(j.live.Number)
+	if err != nil {
+		return err
 	}
+	l.Cmd = &exec.Cmd{Path: file, Args: args, Env: env}
 	if lease != nil {
 		inheritLease(l.Cmd, lease)
 	}
-	return l, nil
+	return nil
 }
 
 // explainNotFound says why a launch has no such program, where a package has a file of that name.
-func (p *Prefix) explainNotFound(state *State, program string, cause error) error {
-	for _, pkg := range state.Packages {
-		receipt, err := p.store.Receipt(filepath.Base(pkg.Path))
+func (j *job) explainNotFound(program string, cause error) error {
+	for _, pkg := range j.result.State.Packages {
+		receipt, err := j.store.Receipt(filepath.Base(pkg.Path))
 		if err != nil {
 			continue
 		}

@@ -5,55 +5,92 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/probe"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
 // Environment returns the environment in which to start an application that uses the live plugins.
 // Plugin, if not empty, names the one whose device to select. The prefix may be read-only, or absent.
-func (p *Prefix) Environment(ctx context.Context, plugin string, options Options) (environment *launch.Environment, state *State, err error) {
-	result, err := p.do(ctx, options, func(j *job) error {
-		asked, copies, subject := j.softwareInLaunch()
-		request := j.launchRequest(asked, copies)
-		request.IfNeeded = options.Import != ""
-		request.Probe.Env = options.Env // The answer is a change to these, and so includes undoing their launch.
-		if options.Device != "" {
-			request.Only = false
-			if word, isWord := choiceWords[strings.ToLower(strings.TrimSpace(options.Device))]; isWord {
-				request.Choice = word
-			} else {
-				request.Device = options.Device
-			}
+func (p *Prefix) Environment(ctx context.Context, plugin string, options Options) (*launch.Environment, *State, error) {
+	l, err := p.Prepare(ctx, plugin, options)
+	return l.Environment, l.State, err
+}
+
+// Prepare is [Prefix.Environment] with the details. The Launch has no Cmd.
+func (p *Prefix) Prepare(ctx context.Context, plugin string, options Options) (Launch, error) {
+	return p.prepare(ctx, plugin, options, nil)
+}
+
+// prepare returns a Launch with its environment. then, if not nil, goes on from there in the same call.
+func (p *Prefix) prepare(ctx context.Context, plugin string, options Options, then func(*job, *Launch) error) (l Launch, err error) {
+	l.Result, err = p.do(ctx, options, func(j *job) (err error) {
+		if l.Environment, err = j.launch(ctx, plugin); err != nil {
+			return err
 		}
-		if plugin != "" {
-			names, err := j.installedNames([]string{plugin})
-			if err != nil {
-				return err
-			}
-			request.Plugin = names[0]
+		if j.warnOfMissingFolders(); then == nil {
+			return nil
 		}
-		if environment, err = launch.Prepare(ctx, request); err == nil && subject != nil {
-			subject.Machine, subject.Launch, subject.Choice = environment.Machine, environment, request.Choice
-			environment.Findings = append(check.ImportWarning(*subject), environment.Findings...)
-		}
-		if err == nil && request.IfNeeded {
-			appendCauses(environment)
-		}
-		j.warnOfMissingFolders()
-		return err
+		return then(j, &l)
 	})
-	if err == nil {
-		environment.Findings = append(environment.Findings, result.Findings...)
+	if l.State = l.Result.State; err == nil {
+		l.Environment.Findings = append(l.Environment.Findings, l.Result.Findings...)
 	}
-	return environment, result.State, err
+	return l, err
+}
+
+// launch prepares the target's launch: for its program, for the module of Options.Import, or for anything.
+func (j *job) launch(ctx context.Context, plugin string) (*launch.Environment, error) {
+	var imported *app.Software
+	loader, software := j.target.Launched()
+	request := j.launchRequest(loader, software)
+	if request.ForHook = j.options.Import != ""; request.ForHook {
+		imported = j.target.Imported(j.options.Import)
+	}
+	if imported != nil {
+		loader = j.target.LoaderOf(imported, false)
+		request = j.importRequest(imported, loader)
+	}
+	if plugin != "" {
+		names, err := j.installedNames([]string{plugin})
+		if err != nil {
+			return nil, err
+		}
+		request.Plugin = names[0]
+	}
+	j.result.Loader = loader.Path
+	environment, err := launch.Prepare(ctx, request)
+	if err != nil || !request.ForHook {
+		return environment, err
+	}
+	if imported != nil {
+		program := check.OnThisMachine(imported, loader, cmp.Or(environment.Machine, &platforms.Machine{}), environment.Choice)
+		program.Launch = environment
+		environment.Findings = append(program.ImportWarning(), environment.Findings...)
+	}
+	appendCauses(environment)
+	return environment, nil
+}
+
+// launchRequest describes a launch of the live plugins.
+func (j *job) launchRequest(loader app.Loader, software []*app.Software) launch.Request {
+	state := j.result.State
+	return launch.Request{
+		Target: j.target, Software: software, Probe: j.probeOptions(loader), Probes: &j.probes,
+		Plugins: state.Plugins(), Paths: mapped(state.Packages, func(pkg Package) manifest.Paths { return pkg.Paths }),
+	}
+}
+
+// importRequest describes the launch that the hook makes when Python software is imported.
+func (j *job) importRequest(s *app.Software, loader app.Loader) launch.Request {
+	request := j.launchRequest(loader, append(s.Env.Modules(), s))
+	request.ForHook = true
+	return request
 }
 
 // warnOfMissingFolders is the little that a launch has time to check of the packages' files.
@@ -67,81 +104,6 @@ func (j *job) warnOfMissingFolders() {
 	}
 }
 
-// softwareInLaunch finds out whose loader a launch must serve, and what software may be in it.
-// The subject is the software of Options.Import, if that is known.
-func (j *job) softwareInLaunch() (asked probe.Options, copies []*app.Copy, subject *check.Case) {
-	asked, env := j.result.State.ProbeOptions(j.options), j.appEnvironment()
-	named := j.options.App+j.options.Loader != ""
-	var program app.Program
-	if path := j.findProgram(j.options.Program); path != "" {
-		program = app.ReadProgram(j.variables(), path, "")
-	}
-	switch {
-	case program.Known != nil:
-		known := check.Here(program.Known, false)
-		return j.probeOptionsFor(&known), []*app.Copy{program.Known}, nil
-	case !named && program.Env != nil && program.Env.Dir != "" && !sameFile(program.Env.Dir, asked.App):
-		env, asked.App, asked.Loader = program.Env, program.Env.Dir, ""
-	case env == nil && program.Env != nil:
-		env = program.Env
-	case env == nil && asked.Loader == "" && j.variables().ActiveApp() != "" && !program.LinksLoader():
-		env = app.At(j.variables(), j.variables().ActiveApp())
-		asked.App = env.Dir
-	}
-	if env == nil {
-		return asked, nil, nil
-	}
-	copies = env.Modules()
-	for _, c := range copies {
-		if dir := c.BorrowedLoader(); dir != "" && asked.Loader == "" {
-			asked.App = dir
-		}
-	}
-	if j.options.Import != "" {
-		// A manifest that cannot be read is for `check` to point out, and must not stop an import.
-		if c, _ := env.Named(j.options.Import); c != nil {
-			here := check.Here(c, false)
-			return j.probeOptionsFor(&here), append(copies, c), &here
-		}
-	} else if cmp.Or(j.options.Device, j.choice) != "" {
-		copies = append(copies, env.WithOwnRules()...)
-	}
-	return asked, copies, nil
-}
-
-// findProgram returns the path that a launch would start for a name, or "".
-func (j *job) findProgram(name string) string {
-	var candidates []string
-	for _, pkg := range slices.Backward(j.result.State.Packages) {
-		for _, folder := range pkg.Paths.Bin {
-			if name != "" && filepath.Base(name) == name {
-				candidates = append(candidates, filepath.Join(folder, name))
-			}
-		}
-	}
-	for _, candidate := range append(candidates, name) {
-		if path, err := j.variables().FindCommand(candidate); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
-// launchRequest describes a launch of the live plugins with the stored choice.
-func (j *job) launchRequest(asked probe.Options, copies []*app.Copy) launch.Request {
-	state := j.result.State
-	request := launch.Request{Plugins: state.Plugins(), Choice: state.Choice, Only: state.Only, Probe: asked}
-	for _, pkg := range state.Packages {
-		request.Paths = append(request.Paths, pkg.Paths)
-	}
-	for _, c := range copies {
-		if !c.HasNoOpenCL() && !slices.ContainsFunc(request.Software, func(m *manifest.Manifest) bool { return m.Name == c.Profile.Name }) {
-			request.Software = append(request.Software, c.Profile)
-		}
-	}
-	return request
-}
-
 // appendCauses puts the machine's fault after each warning about a plugin that does not fit, since the hook shows
 // one finding alone.
 func appendCauses(environment *launch.Environment) {
@@ -153,7 +115,7 @@ func appendCauses(environment *launch.Environment) {
 		if i < 0 || p.Status != resolver.Failed || p.Diagnosis == nil {
 			continue
 		}
-		if cause := slices.IndexFunc(p.Diagnosis.Findings, isError); cause >= 0 {
+		if cause := slices.IndexFunc(p.Diagnosis.Findings, manifest.Finding.IsError); cause >= 0 {
 			environment.Findings[i].Summary += " " + p.Diagnosis.Findings[cause].Summary
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
@@ -76,29 +75,6 @@ func TestInstallLooksOutsideALaunchAndCheckInsideIt(t *testing.T) {
 	}
 }
 
-func TestEnteringTwiceTakesOneLeave(t *testing.T) {
-	w := newWorld(t)
-	options := w.withFakeGPU("gpu")
-	t.Setenv("OCL_ICD_VENDORS", filepath.Join(w.root, "gpu"))
-	options.Env = nil
-	before := slices.Sorted(slices.Values(os.Environ()))
-	prepare := func(device string) *launch.Environment {
-		options.Device = device
-		environment, _, err := w.open().Environment(t.Context(), "", options)
-		noError(t, err)
-		return environment
-	}
-	early := prepare("gpu")
-	noError(t, prepare("off").Enter())
-	noError(t, prepare("gpu").Enter())
-	noError(t, prepare("off").Enter())
-	noError(t, early.Enter())
-	launch.Leave()
-	if after := slices.Sorted(slices.Values(os.Environ())); !slices.Equal(before, after) {
-		t.Errorf("these stay: %q", slices.DeleteFunc(after, func(v string) bool { return slices.Contains(before, v) }))
-	}
-}
-
 func TestFixWritesOnlyWhereItIsTold(t *testing.T) {
 	w := newWorld(t)
 	options := w.withFakeGPU("gpu")
@@ -115,7 +91,7 @@ func TestFixWritesOnlyWhereItIsTold(t *testing.T) {
 	// An active environment is looked at, and its repairs are left alone until it is named.
 	rig.Write(t, filepath.Join(app, ".clresolve-fix.json"), "")
 	options.Env = append(options.Env, "CONDA_PREFIX="+app)
-	if fixed, err := w.open().Fix(t.Context(), FixUndo, options); codeOf(err) != manifest.CodeUsage || fixed.App != app {
+	if fixed, err := w.open().Fix(t.Context(), FixUndo, options); codeOf(err) != manifest.CodeUsage || fixed.Target.App != app {
 		t.Errorf("got %+v, %v", fixed, err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
@@ -15,7 +17,11 @@ type Match struct {
 	// Manifest is that of the newest release that is not yanked, or of the newest if all are.
 	// It has only a name and a version if no release can be read.
 	Manifest *manifest.Manifest
-	Verdict
+	// Plugin is its name. It has a Plan, or a Failure that says why not, and Brief sums that up.
+	Plugin  string
+	Plan    *resolver.Plan
+	Failure error
+	Brief   check.Brief
 }
 
 // Search returns, by name, the plugins of the indexes that have all the words in their name, summary or licence.
@@ -32,18 +38,18 @@ func (p *Prefix) Search(ctx context.Context, words []string, options Options) (m
 		j.result.Findings = append(j.result.Findings, index.Findings()...)
 		for _, name := range index.Names() {
 			if m := newestUsable(index.Releases(name)); mentionsAll(m, words) {
-				matches = append(matches, Match{Manifest: m, Verdict: Verdict{Plugin: name}})
+				matches = append(matches, Match{Manifest: m, Plugin: name})
 			}
 		}
 		if len(matches) == 0 {
 			return nil
 		}
-		if err := j.probeReadOnly(ctx); err != nil {
+		if err := j.probe(ctx, probes.ReadOnly); err != nil {
 			return err
 		}
-		request := resolver.Request{Index: index, Hosts: j.settings.Hosts, Machine: j.result.Machine, Prereleases: options.Prereleases}
+		request := resolver.Request{Index: index, Hosts: j.settings.Hosts, Machine: j.forPrefix(), Prereleases: options.Prereleases}
 		if !j.isImage() {
-			request.Choice = j.choice
+			request.Choice = j.target.Stored.On(request.Machine)
 		}
 		for i := range matches {
 			match := &matches[i]
@@ -52,10 +58,23 @@ func (p *Prefix) Search(ctx context.Context, words []string, options Options) (m
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			match.Brief = briefOf(match)
 		}
 		return nil
 	})
 	return matches, result, err
+}
+
+// briefOf describes the newest release where none would run.
+func briefOf(match *Match) check.Brief {
+	b := check.BriefOfPlugin(match.Plugin, match.Plan, match.Failure)
+	if !b.Runs() {
+		b.Version, b.Artifact, b.Yanked = versionOf(match.Manifest), "", match.Manifest.Yanked
+	}
+	if b.Yanked != "" {
+		b.Reason = "it was yanked (" + b.Yanked + ")"
+	}
+	return b
 }
 
 // newestUsable returns the manifest that stands for a plugin's releases, which come newest first.

@@ -72,19 +72,3 @@ func (in *installation) warnOfUnlistedPrograms() {
 func unlistedFolderAdvice(folder string) string {
 	return "give the program's whole path, or ask the author to add `paths: {bin: [" + folder + "]}` to the artifact"
 }
-
-// searchPaths returns an artifact's folders for the search paths. A wheel's modules are at its root, and its scripts in bin.
-func searchPaths(a *manifest.Artifact) manifest.Paths {
-	paths := a.Paths
-	if isWheel(a) {
-		paths.Python, paths.Bin = withItem(paths.Python, "."), withItem(paths.Bin, "bin")
-	}
-	return paths
-}
-
-func withItem(items []string, item string) []string {
-	if slices.Contains(items, item) {
-		return items
-	}
-	return append(slices.Clip(items), item)
-}

@@ -29,7 +29,7 @@ type Settings struct {
 // withDefaults returns the settings that a request works with: its own, and the stored ones where it gives none.
 func (s Settings) withDefaults(stored Settings) Settings {
 	return Settings{
-		App:     appFolder(cmp.Or(s.App, stored.App)),
+		App:     cmp.Or(s.App, stored.App),
 		Loader:  cmp.Or(s.Loader, stored.Loader),
 		Hosts:   orElse(s.Hosts, stored.Hosts),
 		Indexes: orElse(s.Indexes, stored.Indexes),
@@ -81,7 +81,7 @@ func storedLocation(arg string) string {
 	return redact.URL(arg)
 }
 
-// storedKey is lastingLocation for what may be a public key in place of its file.
+// storedKey returns a public key as it is, and the name of its file as storedLocation does.
 func storedKey(arg string) string {
 	if new(minisign.PublicKey).UnmarshalText([]byte(strings.TrimSpace(arg))) == nil {
 		return arg

@@ -48,13 +48,11 @@ func (p *Prefix) State() (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	choice, _, err := p.store.Choice()
+	choice, err := p.store.Choice()
 	if err != nil {
 		return nil, err
 	}
-	state := p.stateOf(live, choice)
-	state.Only = choice != "" && p.store.ChoiceIsOnly()
-	return state, nil
+	return p.stateOf(live, choice), nil
 }
 
 // drivers returns the installed driver packages, for the probe.
@@ -94,8 +92,8 @@ func (pkg Package) driver() probe.Package {
 	return driver
 }
 
-func (p *Prefix) stateOf(g *store.Generation, choice string) *State {
-	state := &State{Generation: g.Number, Choice: choice, Settings: p.settingsOf(g)}
+func (p *Prefix) stateOf(g *store.Generation, choice store.Choice) *State {
+	state := &State{Generation: g.Number, Choice: choice.Device, Only: choice.Only, Settings: p.settingsOf(g)}
 	for _, e := range g.Entries {
 		state.Packages = append(state.Packages, p.packageOf(e))
 	}

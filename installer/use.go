@@ -2,62 +2,89 @@ package installer
 
 import (
 	"context"
-	"strings"
 
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
 // Use stores the choice of device: "auto", "none" or "off", or a device that a probe now finds. That is named by its id,
-// as the best "gpu" or "cpu", or by a piece of its id or name. For a device, Result.Plan says how the installed plugins fare on it.
+// as the best "gpu" or "cpu", or by a piece of its id or name. For a device, Result.Plan says how the installed plugins
+// fare on it. Result.Findings tell where the choice cannot be held.
 func (p *Prefix) Use(ctx context.Context, choice string, options Options) (*Result, error) {
-	return p.do(ctx, options, func(j *job) error {
-		word, isWord := choiceWords[strings.ToLower(strings.TrimSpace(choice))]
+	return p.do(ctx, options, func(j *job) (err error) {
+		stored, isWord := app.ChoiceWord(choice)
 		only := options.Only && !isWord
-		if isWord {
-			choice = word
-		} else {
-			device, err := j.findDevice(ctx, choice)
-			if err != nil {
-				return err
-			}
-			choice = device.ID
-			if j.result.Plan, err = j.withKernels(ctx, func() (*resolver.Plan, error) {
-				return resolver.Assign(j.result.Machine, j.result.State.Plugins(), choice), nil
-			}); err != nil {
+		if !isWord {
+			if stored, err = j.chooseDevice(ctx, choice); err != nil {
 				return err
 			}
 		}
-		if choice == j.choice && only == j.result.State.Only && !j.choiceDamaged && !j.choiceNeedsApp(choice) {
-			return nil
-		}
-		if err := j.lock(ctx); err != nil {
+		if err := j.storeChoice(ctx, stored, only); err != nil {
 			return err
 		}
-		if err := j.tx.SetChoice(choice, only); err != nil {
+		if err := j.afterChange(); err != nil || stored == "" || j.isImage() {
 			return err
 		}
-		j.result.State.Choice, j.result.Changed, j.choiceDamaged = choice, true, false
-		err := j.hookForChoice(ctx, choice)
-		j.result.State.Only = only
-		return err
+		j.target.Flags.Device = "" // An enclosing launch's must not stand in for the choice.
+		if trial, err := j.launch(ctx, ""); err == nil {
+			j.result.Findings = append(trial.Findings, j.result.Findings...)
+		}
+		return nil
 	})
 }
 
-func (j *job) findDevice(ctx context.Context, word string) (*platforms.Device, error) {
-	if err := j.probeReadOnly(ctx); err != nil {
-		return nil, err
+// chooseDevice returns the id of the device that a word names, and sets result.Plan.
+func (j *job) chooseDevice(ctx context.Context, word string) (id string, err error) {
+	if err := j.probe(ctx, probes.Fresh); err != nil {
+		return "", err
 	}
 	device, err := selection.Find(j.result.Machine, word)
-	if err == nil && !device.Usable() {
+	if err != nil {
+		return "", err
+	}
+	if !device.Usable() {
 		f := finding(manifest.SeverityWarning, manifest.CodeSelftestFailed, "", "%s cannot run kernels at present", device.ID)
 		f.Device = device.ID
 		j.addFinding(withFix(f, "ask why", manifest.Own("check")))
 	}
-	return device, err
+	j.result.Plan, err = j.withKernels(ctx, func() (*resolver.Plan, error) {
+		return resolver.Assign(j.forPrefix(), j.result.State.Plugins(), device.ID), nil
+	})
+	return device.ID, err
 }
 
-// choiceWords are the choices that are no device, each with its stored form.
-var choiceWords = map[string]string{resolver.ChoiceAuto: "", resolver.ChoiceNone: resolver.ChoiceNone, "off": resolver.ChoiceNone}
+// storeChoice writes the choice, and gives the application the hook through which it arrives.
+func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
+	before := j.target.Stored
+	isSame := choice == before.Device && only == before.Only && !before.Damaged && (j.result.Machine == nil || before.On(j.result.Machine) == choice)
+	if isSame && !j.choiceNeedsApp(choice) {
+		return nil
+	}
+	if err := j.lock(ctx); err != nil {
+		return err
+	}
+	if err := j.tx.SetChoice(choice, only); err != nil {
+		return err
+	}
+	j.result.Changed = true
+	if !j.choiceNeedsApp(choice) {
+		_ = j.tx.UpdateHook(j.live) // The choice is stored in any case, and `verify` reports a damaged hook.
+		return nil
+	}
+	next := *j.live
+	next.App = j.store.Portable(j.settings.App)
+	return j.commit(ctx, &next)
+}
+
+// choiceNeedsApp reports whether storing a choice makes the prefix name an application, so that the choice reaches it.
+func (j *job) choiceNeedsApp(choice string) bool {
+	env := j.target.Env
+	if choice == "" || j.options.App == "" || j.live.App != "" || j.isImage() || env.Facts() == nil || env.Facts().Python == nil {
+		return false
+	}
+	// The wheel's hook follows the default prefix unasked, in any number of environments.
+	return !j.target.IsDefaultPrefix || !env.HasWheel()
+}

@@ -85,7 +85,7 @@ func (j *job) repairPackages(ctx context.Context) error {
 			continue
 		}
 		if err := j.restoreFiles(ctx, e, func(store.Damage) bool { return true }); err != nil {
-			return withPluginName(e.Manifest.Name, err)
+			return stage.WithPluginName(e.Manifest.Name, err)
 		}
 	}
 	j.result.Changed = j.result.Changed || j.store.DamagedHookFile(j.live) != ""
@@ -95,7 +95,6 @@ func (j *job) repairPackages(ctx context.Context) error {
 // restoreFiles restores a package's permissions, and those of its damaged files that wanted accepts.
 func (j *job) restoreFiles(ctx context.Context, e store.Entry, wanted func(store.Damage) bool) error {
 	dir := j.store.Path(e.Folder)
-	defer delete(j.damageCache, e.Folder)
 	receipt, lost := j.store.Receipt(e.Folder)
 	find := func() []store.Damage {
 		return slices.DeleteFunc(store.Check(dir, receipt.Files, true), func(d store.Damage) bool { return !wanted(d) })
@@ -104,7 +103,7 @@ func (j *job) restoreFiles(ctx context.Context, e store.Entry, wanted func(store
 		if !receipt.WorksAt(dir) {
 			return nil
 		}
-		if j.store.IsPrivate(e.Folder) || len(j.quickDamage(e.Folder)) > 0 {
+		if j.store.IsPrivate(e.Folder) || len(j.store.QuickCheck(e.Folder)) > 0 {
 			j.tx.MatchPermissions(dir, receipt.Files)
 			j.result.Changed = true
 		}

@@ -163,3 +163,17 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause, if any.
 func (e *Error) Unwrap() error { return e.cause }
+
+// IsError reports whether the finding is a reason for failure.
+func (f Finding) IsError() bool { return f.Severity == SeverityError }
+
+// AsWarnings returns a copy of findings that do not make the request fail, with their errors lowered.
+func AsWarnings(findings []Finding) []Finding {
+	lowered := slices.Clone(findings)
+	for i := range lowered {
+		if lowered[i].IsError() {
+			lowered[i].Severity = SeverityWarning
+		}
+	}
+	return lowered
+}

@@ -19,6 +19,16 @@ func AssignNow(m *platforms.Machine, installed []Plugin, choice string) *Plan {
 	return assign(m, installed, choice, true)
 }
 
+// Fit finds devices for a manifest's needs, by themselves. If it has a build, that must suit the system too.
+// With now it answers as AssignNow does.
+func Fit(m *platforms.Machine, needs *manifest.Manifest, choice string, now bool) *Plan {
+	plugin := Plugin{Manifest: needs}
+	if len(needs.Artifacts) > 0 {
+		plugin.Artifact = &needs.Artifacts[0]
+	}
+	return assign(m, []Plugin{plugin}, choice, now)
+}
+
 func assign(machine *platforms.Machine, installed []Plugin, choice string, now bool) *Plan {
 	j := newJudge(machine, choice, now, nil)
 	j.installed = true

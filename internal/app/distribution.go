@@ -32,6 +32,15 @@ func (e *Environment) listDistributions() (all []distribution) {
 	return all
 }
 
+// indexDistributions gives each name to the package that Python would import.
+func (e *Environment) indexDistributions() map[string]distribution {
+	index := map[string]distribution{}
+	for _, d := range slices.Backward(e.distributions()) {
+		index[d.name] = d
+	}
+	return index
+}
+
 // distributionsIn reads the names of metadata folders: silx-3.1.2.dist-info, OpenMM-8.6.1-py3.11.egg-info.
 func distributionsIn(files fs.FS, root string, names []string) (found []distribution) {
 	for _, name := range names {

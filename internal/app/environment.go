@@ -1,4 +1,3 @@
-// Package app finds the software that uses OpenCL in an environment, by reading files. It runs and imports nothing.
 package app
 
 import (
@@ -14,6 +13,9 @@ import (
 	"sync"
 
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 
@@ -34,7 +36,15 @@ type Environment struct {
 	// The listings are read once.
 	siteFiles     func() map[string][]string
 	distributions func() []distribution
+	byName        func() map[string]distribution
 	condaPackages func() []condaPackage
+	owners        func() map[string]*Environment
+	// Facts returns what the probe records of it, or nil for the system and for a folder that has gone.
+	Facts func() *platforms.App
+	// Followed returns the prefix whose hook its Python runs, or nil.
+	Followed func() *store.Store
+	// bindings holds, by name, the software through which other software calls OpenCL.
+	bindings sync.Map
 }
 
 func newEnvironment(vars environ.Env, dir, python string, bins []string) *Environment {
@@ -50,13 +60,30 @@ func newEnvironment(vars environ.Env, dir, python string, bins []string) *Enviro
 		return names
 	})
 	e.distributions, e.condaPackages = sync.OnceValue(e.listDistributions), sync.OnceValue(e.listCondaPackages)
+	e.byName, e.owners = sync.OnceValue(e.indexDistributions), sync.OnceValue(e.findOwners)
+	e.Facts, e.Followed = sync.OnceValue(e.describe), sync.OnceValue(e.findFollowed)
 	return e
+}
+
+func (e *Environment) describe() *platforms.App {
+	if e.Dir == "" {
+		return nil
+	}
+	facts, _ := probe.DescribeApp(e.Dir) // The probe tells of a folder that has gone.
+	return facts
+}
+
+func (e *Environment) findFollowed() *store.Store {
+	if facts := e.Facts(); facts != nil && facts.Python != nil {
+		return store.FollowedBy(facts.Python.SitePackages)
+	}
+	return nil
 }
 
 // At returns the environment in a folder, or that of an interpreter or another program.
 func At(vars environ.Env, path string) *Environment {
 	path, _ = filepath.Abs(path)
-	if isFile(path) {
+	if locate.IsFile(path) {
 		dir := probe.AppOf(path)
 		if name := strings.ToLower(filepath.Base(path)); !strings.HasPrefix(name, "python") && !strings.HasPrefix(name, "pypy") {
 			path = findProgram(append(programFolders(dir), filepath.Dir(path)), "python3", "python")
@@ -66,11 +93,11 @@ func At(vars environ.Env, path string) *Environment {
 	return newEnvironment(vars, path, findProgram(programFolders(path), "python", "python3"), programFolders(path))
 }
 
-// Programs returns the system's programs: those on PATH.
-func Programs(vars environ.Env) *Environment { return newEnvironment(vars, "", "", pathFolders(vars)) }
+// System returns the system's programs: those on PATH.
+func System(vars environ.Env) *Environment { return newEnvironment(vars, "", "", pathFolders(vars)) }
 
-// Pythons returns the environment of each Python on PATH.
-func Pythons(vars environ.Env) (all []*Environment) {
+// pythons returns the environment of each Python on PATH.
+func pythons(vars environ.Env) (all []*Environment) {
 	for _, folder := range pathFolders(vars) {
 		if python := findProgram([]string{folder}, "python3", "python"); python != "" {
 			e := newEnvironment(vars, probe.AppOf(python), python, nil)
@@ -174,19 +201,17 @@ func realInterpreter(python, dir string, config map[string]string) string {
 	return filepath.Join(config["home"], name)
 }
 
-// ownerOf returns the conda environment that a folder of packages belongs to, or else e. A venv that shares its
-// base's packages, or PYTHONPATH, leads into such a folder, and what lies there links that environment's loader.
-func (e *Environment) ownerOf(site string) *Environment {
-	if dir := probe.AppOf(site); dir != "" && dir != e.Dir && venvSettings(dir) == nil && !sameFolder(dir, e.Dir) {
-		return newEnvironment(e.Variables, dir, "", nil)
+// findOwners returns, for each folder of packages, the conda environment that it belongs to, or else e. A venv that
+// shares its base's packages, or PYTHONPATH, leads into such a folder, and what lies there links that environment's loader.
+func (e *Environment) findOwners() map[string]*Environment {
+	owners := map[string]*Environment{}
+	for _, site := range e.sites {
+		owners[site] = e
+		if dir := probe.AppOf(site); dir != "" && venvSettings(dir) == nil && !locate.SameFile(dir, e.Dir) {
+			owners[site] = newEnvironment(e.Variables, dir, "", nil)
+		}
 	}
-	return e
-}
-
-func sameFolder(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
+	return owners
 }
 
 // existingOnce drops the folders that do not exist, and second names for one folder, such as lib64 for lib.
@@ -209,14 +234,9 @@ func glob(dir, pattern string) []string {
 	return matches
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // readFile returns the start of a regular file, or nil.
 func readFile(path string) []byte {
-	if !isFile(path) {
+	if !locate.IsFile(path) {
 		return nil
 	}
 	file, err := os.Open(path)

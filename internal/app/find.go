@@ -1,274 +1,198 @@
+// Package app finds what a command is about: the prefix, the environment, the software in it and its loader.
+// It only reads files, and runs and imports nothing.
 package app
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
-	"github.com/clresolve/clresolve/internal/profiles"
-	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/probe"
+	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/launch/originals"
+	"github.com/clresolve/clresolve/internal/launch/pyhook"
+	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/source/locate"
 )
 
-// Copy is one piece of software as it lies in an environment, or as it would if it were installed there.
-type Copy struct {
-	// Profile is complete. Its Version is that of this copy, or nil.
-	Profile *manifest.Manifest
-	// Version is spelt as the package spells it. It is empty if that is not known.
-	Version   string
-	Installed bool
-	// OtherVersion is the version that is installed, where this copy stands for one that is not.
-	OtherVersion string
-	// Origin is empty for a copy that is neither a conda package nor a wheel, such as a distribution's.
-	Origin manifest.Origin
-	// Env is the environment that runs it, and Owner the one that it was installed in.
-	Env, Owner *Environment
-	// ImportedBy is the script that was asked about, if that is how the copy was named.
-	ImportedBy string
-	// Path is the program, the wheel, or the folder that Python imports it from.
-	Path string
-	// Through is the software by which it calls OpenCL, if there is any. It may not be installed.
-	Through *Copy
-	// Linked is the loader that a program's run path leads to, if it does.
-	Linked string
-	// BundlesLoader is whether a wheel that is not installed holds a loader.
-	BundlesLoader bool
-	// System says which systems a file can run on, where it was named by its path.
-	System *manifest.Artifact
+// Request holds all that has a say in the target. Any field may be empty, but for DefaultPrefix.
+type Request struct {
+	// Flags are --prefix, --app, --loader and --device, as they were given.
+	originals.Flags
+	DefaultPrefix string
+	// Command is the program that is to be started or checked, with its arguments.
+	Command []string
+	// Variables are those that the application starts with. Nil means this process's own.
+	Variables environ.Env
+	// StayInLaunch keeps the variables of a launch that they come from. Otherwise that is undone.
+	StayInLaunch bool
+	// OtherMachine leaves out the active environment and any launch, which belong to this one.
+	OtherMachine bool
+	// ForgetApp and ForgetLoader pass over what the prefix remembers.
+	ForgetApp, ForgetLoader bool
 }
 
-func (e *Environment) newCopy(profile *manifest.Manifest, version, path string) *Copy {
-	own := *profile
-	own.Version = nil
-	if host, err := manifest.ParseHost("any@" + version); err == nil {
-		own.Version = host.Version
+// Target is what every command works on.
+type Target struct {
+	// Store is the prefix. Live and Stored are its generation and its choice, as they were read.
+	Store  *store.Store
+	Live   *store.Generation
+	Stored store.Choice
+	// IsDefaultPrefix is whether Store is the one in the user's data folder.
+	IsDefaultPrefix bool
+	// Env is never nil. With no Dir it is the system, or one of the system's Pythons.
+	Env *Environment
+	// Program is the one in Request.Command, behind any wrappers, or nil.
+	Program *Program
+	// Flags are those that were given or inherited, with absolute paths. Flags.App is the environment's folder.
+	Flags originals.Flags
+	// Named is whether the user named Env, by --app or by a --prefix that remembers it. Only then may it be written to.
+	Named bool
+	// Variables are those that the application starts with. InLaunch is whether they come from `run` or `env`.
+	Variables environ.Env
+	InLaunch  bool
+	// Undone holds the changes that took the variables out of a launch.
+	Undone map[string]string
+
+	// loader is the one that was named or is remembered, or "".
+	loader string
+	// searched is the answer of places.
+	searched []*Environment
+}
+
+// Find decides the target, by the rule in docs/reference/launching.md.
+//
+// The environment is the first of: --app; the program's own; an enclosing launch's; the one that --prefix remembers;
+// the active one; the one that the default prefix remembers; the system. The prefix is --prefix, else the one that
+// the environment follows, else the default.
+func Find(r Request) (*Target, error) {
+	t := &Target{Variables: originals.Outside(r.Variables), Undone: originals.Undo(r.Variables)}
+	// Python's hook decides afresh at each start, so what it decided for this one is never part of an answer.
+	if record := r.Variables.Get(originals.Variable); r.StayInLaunch && record != "" && record != r.Variables.Get(pyhook.Variable) {
+		t.Variables, t.InLaunch, t.Undone = r.Variables, true, nil
 	}
-	c := &Copy{Profile: &own, Version: version, Installed: path != "", Env: e, Owner: e, Path: path}
-	if through := profiles.Named(own.Software.Loader.Through); through != nil && through.Name != own.Name {
-		c.Through = e.Find(through)
+	named, err := namedEnvironment(t.Variables, r.App)
+	if err != nil {
+		return nil, err
 	}
-	return c
-}
-
-// Program returns the file that starts the copy: its own program, or the environment's interpreter. It may be "".
-func (c *Copy) Program() string {
-	if c.Installed && c.Profile.Software.Programs != nil && isFile(c.Path) {
-		return c.Path
-	} else if c.Profile.Software.Distributions == nil {
-		return ""
+	t.Flags = r.flags(named)
+	if err := t.settle(r, named); err != nil {
+		return nil, err
 	}
-	return c.Env.Python
+	// The plugins' folders lead PATH, so the program is known only now.
+	t.Program = t.findProgram(r.Command)
+	if p := t.Program; p != nil && r.App == "" && p.Env != nil && p.Env.Dir != "" && !locate.SameFile(p.Env.Dir, t.Env.Dir) {
+		t.Flags.App = p.Env.Dir
+		return t, t.settle(r, p.Env)
+	}
+	return t, nil
 }
 
-// Owns reports whether a file is the copy's program, or lies in one of its Python packages.
-func (c *Copy) Owns(file string) bool {
-	return c.Installed && (file == c.Path || slices.ContainsFunc(c.Profile.Software.Modules, func(module string) bool {
-		return sameFolder(filepath.Dir(file), filepath.Join(c.Path, module))
-	}))
+// flags adds those of an enclosing launch. A command that names another place inherits only the device.
+func (r Request) flags(named *Environment) originals.Flags {
+	flags := originals.Flags{Prefix: r.Prefix, Loader: absolute(r.Loader), Device: r.Device}
+	if named != nil {
+		flags.App = named.Dir
+	}
+	if r.OtherMachine {
+		return flags
+	}
+	outer := originals.Read(r.Variables).Flags
+	flags.Device = cmp.Or(flags.Device, outer.Device)
+	if r.Prefix == "" && (named == nil || locate.SameFile(named.Dir, outer.App)) {
+		flags.Prefix, flags.App, flags.Loader = outer.Prefix, cmp.Or(flags.App, outer.App), cmp.Or(flags.Loader, outer.Loader)
+	}
+	return flags
 }
 
-// PlainBuild returns the profile's entry for this copy's build on a system, if that build has no OpenCL.
-func (c *Copy) PlainBuild(goos string) *manifest.PlainBuild {
-	for _, build := range c.Profile.Software.PlainBuilds {
-		if build.From == c.Origin && cmp.Or(build.OS, goos) == goos &&
-			(build.Unless == "" || !c.Owner.hasOnlyBuilds(condaNames(c.Profile), build.Unless)) {
-			return &build
+// settle sets the environment, the prefix and the loader. env is the one that was named or is the program's, or nil.
+func (t *Target) settle(r Request, env *Environment) error {
+	unreadable := t.Open(store.Open(cmp.Or(t.Flags.Prefix, r.DefaultPrefix)))
+	if t.Env = env; env == nil {
+		t.Env = t.unnamedEnvironment(r)
+	}
+	if t.Flags.Prefix == "" {
+		if followed := t.Env.Followed(); followed != nil && !locate.SameFile(followed.Dir(), r.DefaultPrefix) && t.Open(followed) == nil {
+			unreadable = nil
 		}
+	}
+	if unreadable != nil {
+		return unreadable
+	}
+	t.IsDefaultPrefix = t.Store.Dir() == r.DefaultPrefix
+	app, loader := t.remembered(r)
+	isRemembered := app == t.Env.Dir || locate.SameFile(app, t.Env.Dir)
+	t.Named = r.App != "" || r.Prefix != "" && isRemembered
+	if t.loader = t.Flags.Loader; t.loader == "" && isRemembered {
+		t.loader = loader
 	}
 	return nil
 }
 
-// HasNoOpenCL reports whether no launch could give this copy a device.
-func (c *Copy) HasNoOpenCL() bool {
-	return c.PlainBuild(runtime.GOOS) != nil || slices.ContainsFunc(c.Chain(), func(link *Copy) bool { return !link.Installed })
+func (t *Target) unnamedEnvironment(r Request) *Environment {
+	remembered, loader := t.remembered(r)
+	// A loader that is named, or that a named prefix remembers, stands for an application too.
+	isSpokenFor := t.Flags.Loader != "" || t.Flags.Prefix != "" && remembered+loader != ""
+	dir := cmp.Or(t.Flags.App, remembered)
+	if !isSpokenFor && !r.OtherMachine {
+		dir = cmp.Or(t.Flags.App, t.Variables.ActiveApp(), remembered)
+	}
+	if dir == "" {
+		return System(t.Variables)
+	}
+	return At(t.Variables, dir)
 }
 
-// Chain returns the copy, and then each one that it calls OpenCL through.
-func (c *Copy) Chain() (chain []*Copy) {
-	for ; c != nil; c = c.Through {
-		chain = append(chain, c)
+// Open reads a prefix's generation and choice. A call does so again once it holds the lock.
+func (t *Target) Open(prefix *store.Store) error {
+	live, err := prefix.Live()
+	if err != nil {
+		return err
 	}
-	return chain
+	choice, err := prefix.Choice()
+	if err != nil {
+		return err
+	}
+	t.Store, t.Live, t.Stored = prefix, live, choice
+	return nil
 }
 
-// Versions returns the versions in the chain, by name.
-func (c *Copy) Versions() map[string]*semver.Version {
-	versions := map[string]*semver.Version{}
-	for _, link := range c.Chain() {
-		versions[link.Profile.Name] = link.Profile.Version
+func (t *Target) remembered(r Request) (app, loader string) {
+	if t.Live != nil && !r.ForgetApp {
+		app = t.Store.Absolute(t.Live.App)
 	}
-	return versions
+	if t.Live != nil && !r.ForgetLoader {
+		loader = t.Store.Absolute(t.Live.Loader)
+	}
+	return app, loader
 }
 
-// Absent returns the software of a profile as it would be once it was installed in the environment.
-func (e *Environment) Absent(profile *manifest.Manifest) *Copy { return e.newCopy(profile, "", "") }
-
-// Find returns the environment's copy of the software of a profile, which may not be installed.
-func (e *Environment) Find(profile *manifest.Manifest) *Copy {
-	rules := profile.Software
-	for _, d := range e.distributions() {
-		if slices.ContainsFunc(rules.Distributions, folds(d.name)) {
-			return e.ofDistribution(profile, d)
-		}
+// namedEnvironment returns what --app means, or nil for "". It may be a folder, a project's folder or an interpreter.
+func namedEnvironment(vars environ.Env, path string) (*Environment, error) {
+	if path == "" {
+		return nil, nil
 	}
-	if path := findProgram(e.bins, rules.Programs...); path != "" {
-		return ofProgram(profile, path, e)
+	dir, err := environmentOfProject(vars, absolute(path))
+	if err != nil {
+		return nil, err
 	}
-	// Debian and conda-forge install some modules with no metadata.
-	for _, site := range e.sites {
-		if slices.ContainsFunc(rules.Modules, func(module string) bool { return e.hasModule(site, module) }) {
-			return e.packaged(profile, e.ownerOf(site), site, "python3-"+profile.Name)
-		}
+	env := At(vars, dir)
+	if env.Dir != "" {
+		return env, nil
 	}
-	return e.Absent(profile)
+	// An interpreter outside any venv or conda environment is a bundle's, or else the system's.
+	bundle := filepath.Dir(dir)
+	if filepath.Base(bundle) == "bin" {
+		bundle = filepath.Dir(bundle)
+	}
+	if slices.Contains([]string{"/", "/usr", "/usr/local"}, bundle) {
+		return env, nil
+	}
+	return newEnvironment(vars, bundle, env.Python, programFolders(bundle)), nil
 }
 
-func (e *Environment) hasModule(site, module string) bool {
-	names := e.siteFiles()[site]
-	i, found := slices.BinarySearch(names, module)
-	if found {
-		return isFile(filepath.Join(site, module, "__init__.py"))
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil && path != "" {
+		return full
 	}
-	return slices.ContainsFunc(names[i:min(i+4, len(names))], func(name string) bool { return strings.HasPrefix(name, module+".") })
-}
-
-func (e *Environment) ofDistribution(profile *manifest.Manifest, d distribution) *Copy {
-	c := e.newCopy(profile, d.installedVersion(), d.root)
-	c.Owner = e.ownerOf(d.root)
-	switch installer := strings.TrimSpace(d.read(d.info + "/INSTALLER")); {
-	case installer == "conda" || c.Owner.condaPackage(condaNames(profile)) != nil:
-		c.Origin = manifest.OriginConda
-	case installer == "pip" || installer == "uv":
-		c.Origin = manifest.OriginWheel
-	}
-	return c
-}
-
-// ofProgram returns the copy that a program is. Its environment is the one that it lies in, if any, and otherwise e.
-func ofProgram(profile *manifest.Manifest, path string, e *Environment) *Copy {
-	if dir := probe.AppOf(path); dir != "" && dir != e.Dir {
-		e = At(e.Variables, dir)
-	}
-	pattern := profile.Software.File
-	if pattern == "" {
-		return e.packaged(profile, e, path, profile.Name)
-	}
-	real, _ := filepath.EvalSymlinks(path)
-	files := glob(filepath.Dir(real), pattern)
-	if len(files) == 0 {
-		return e.Absent(profile)
-	}
-	before, after, _ := strings.Cut(filepath.Base(pattern), "*")
-	return e.newCopy(profile, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(files[0]), before), after), path)
-}
-
-// packaged returns a copy whose version only its package manager knows.
-func (e *Environment) packaged(profile *manifest.Manifest, owner *Environment, path, systemName string) *Copy {
-	if p := owner.condaPackage(condaNames(profile)); p != nil {
-		c := e.newCopy(profile, p.version, path)
-		c.Origin, c.Owner = manifest.OriginConda, owner
-		return c
-	}
-	if strings.HasPrefix(path, "/usr/") && !strings.HasPrefix(path, "/usr/local/") || strings.HasPrefix(path, "/bin/") {
-		return e.newCopy(profile, systemVersion(systemName), path)
-	}
-	return e.newCopy(profile, "", path)
-}
-
-// condaNames returns the conda packages that hold the software itself, and not what it calls OpenCL through.
-func condaNames(profile *manifest.Manifest) []string {
-	return slices.DeleteFunc(append(slices.Clone(profile.Software.Conda), profile.Name), func(name string) bool {
-		other := profiles.Named(name)
-		return other != nil && other.Name != profile.Name
-	})
-}
-
-// Named returns the installed OpenCL user of that name, or nil. The package's own manifest comes before a built-in profile.
-func (e *Environment) Named(name string) (*Copy, error) {
-	name = manifest.FoldName(name)
-	for _, d := range e.distributions() {
-		if d.name != name {
-			continue
-		}
-		if profile, err := d.profile(); err != nil {
-			return nil, err
-		} else if profile != nil {
-			return e.ofDistribution(profile, d), nil
-		}
-	}
-	if profile := profiles.Named(name); profile != nil {
-		if c := e.Find(profile); c.Installed {
-			return c, nil
-		}
-	} else if p := e.condaPackage([]string{name}); p != nil && p.linksLoader() {
-		return e.ofCondaPackage(*p), nil
-	}
-	return nil, nil
-}
-
-func (e *Environment) ofCondaPackage(p condaPackage) *Copy {
-	c := e.newCopy(profiles.Complete(&manifest.Manifest{Name: p.name}), p.version, e.Dir)
-	c.Origin = manifest.OriginConda
-	return c
-}
-
-// Has reports whether a Python package of that name is installed, whatever it does.
-func (e *Environment) Has(name string) bool {
-	return slices.ContainsFunc(e.distributions(), func(d distribution) bool { return d.name == manifest.FoldName(name) })
-}
-
-// Modules returns the installed Python software that has a built-in profile. It reads little, as every launch asks.
-func (e *Environment) Modules() (copies []*Copy) {
-	for _, profile := range profiles.All() {
-		if profile.Software.Modules != nil && e.sites != nil {
-			if c := e.Find(profile); c.Installed {
-				copies = append(copies, c)
-			}
-		}
-	}
-	return copies
-}
-
-// WithOwnRules returns the packages whose own manifests say how they take a device.
-func (e *Environment) WithOwnRules() (copies []*Copy) {
-	for _, d := range e.distributions() {
-		if own, _ := d.shipped(); own != nil && (own.Software.Takes != nil || own.Software.Selectors != nil) {
-			profile, _ := d.profile() // It has just been read.
-			copies = append(copies, e.ofDistribution(profile, d))
-		}
-	}
-	return copies
-}
-
-// Users returns every installed user of OpenCL, in order of name. The error tells of packages whose manifests cannot be read.
-func (e *Environment) Users() (copies []*Copy, err error) {
-	add := func(c *Copy) {
-		if c.Installed && !slices.ContainsFunc(copies, func(other *Copy) bool { return folds(manifest.FoldName(c.Profile.Name))(other.Profile.Name) }) {
-			copies = append(copies, c)
-		}
-	}
-	for _, d := range e.distributions() {
-		profile, problem := d.profile()
-		if err = errors.Join(err, problem); profile != nil {
-			add(e.ofDistribution(profile, d))
-		}
-	}
-	for _, profile := range profiles.All() {
-		add(e.Find(profile))
-	}
-	if e.condaPackage(condaLoaders) != nil {
-		for _, p := range e.condaPackages() {
-			known := slices.ContainsFunc(copies, func(c *Copy) bool { return slices.Contains(c.Profile.Software.Conda, p.name) })
-			if !known && p.linksLoader() {
-				add(e.ofCondaPackage(p))
-			}
-		}
-	}
-	slices.SortFunc(copies, func(a, b *Copy) int { return strings.Compare(a.Profile.Name, b.Profile.Name) })
-	return copies, err
+	return path
 }

@@ -8,97 +8,134 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/binary"
+	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 
-// Loader is the loader that one copy of some software gets.
+// Loader is the loader that a program gets.
 type Loader struct {
-	// App and Path are the probe's options for seeing what the software sees. Either may be empty.
+	// App and Path are the probe's options for seeing what the program sees. Either may be empty.
 	App, Path string
 	// Own means that the software has one inside it, or will bring one, and so needs none from the system.
 	Own bool
 	// Unopenable means that the system has a loader, but under none of the names that the software tries.
 	Unopenable bool
+	// Unfollowed is a setting that names another file, which an author's manifest may not have loaded.
+	Unfollowed *selection.Setting
 }
 
-// Loader finds the copy's loader. named is the file that one of its own settings names, or "".
-func (c *Copy) Loader(named string) Loader {
-	last := c.Chain()[len(c.Chain())-1]
-	use, env := last.Profile.Software.Loader, last.Owner
-	system := probe.Options{Env: env.Variables}.SystemLoader()
-	ofEnvironment := func(path string) Loader {
-		// With no path the probe would take the environment's, which is not this software's.
-		if path = cmp.Or(path, system); path == "" && env.ownLoader() != "" {
-			return Loader{}
-		}
-		return Loader{App: env.Dir, Path: path}
+// Loader returns the loader of the target as a whole: the named one, else the environment's, else the system's.
+func (t *Target) Loader() Loader {
+	if t.loader != "" {
+		return Loader{App: t.Env.Dir, Path: t.loader}
 	}
-	inEnvironment := func(name string) string {
-		if path := filepath.Join(env.Dir, "lib", name); env.Dir != "" && isFile(path) {
-			return path
-		}
-		return probe.Options{Env: env.Variables}.FindLibrary(name)
+	env := t.Env.loaderOwner()
+	return Loader{App: env.Dir, Path: cmp.Or(env.ownLoader(), env.systemLoader())}
+}
+
+// LoaderOf returns the loader of one piece of software. An author's manifest may name a file only if it is trusted.
+func (t *Target) LoaderOf(s *Software, trusted bool) Loader {
+	if t.Flags.Loader != "" || t.loader != "" && s.Env.Dir == t.Env.Dir {
+		return t.Loader()
 	}
-	willBeWheel := !last.Installed && env.condaPackages() == nil && runtime.GOOS == "linux"
-	switch bundled := last.bundledLoader(); {
-	case named != "":
-		return ofEnvironment(cmp.Or(inEnvironment(named), named))
-	case cmp.Or(last.Linked, bundled) != "":
-		return ofEnvironment(cmp.Or(last.Linked, bundled))
-	case last.BundlesLoader || use.Wheel != "" && willBeWheel,
-		use.Wheel == manifest.WheelStatic && last.Origin == manifest.OriginWheel && runtime.GOOS == "linux":
-		// It reads the system's vendors folder, as the system's loader does.
-		l := ofEnvironment("")
+	user, use := s.Chooser(), s.Profile.Software.Loader
+	named := user.Setting(use.Variable, use.Key)
+	switch {
+	case named.Value == "" || user.Takes(nil).Off != nil: // It may be the word that switches OpenCL off.
+		return s.Binding().loader()
+	case !trusted && !profiles.IsBuiltIn(s.Profile):
+		l := s.Binding().loader()
+		l.Unfollowed = &named
+		return l
+	}
+	env := s.Binding().Owner
+	return env.through(cmp.Or(env.findLibrary(named.Value), named.Value))
+}
+
+// loader returns the one that software which calls OpenCL itself links or opens.
+func (s *Software) loader() Loader {
+	use, env, onLinux := s.Profile.Software.Loader, s.Owner, runtime.GOOS == "linux"
+	willBeWheel := !s.Installed && env.condaPackages() == nil && onLinux
+	if own := cmp.Or(s.linked, s.bundledLoader()); own != "" {
+		return env.through(own)
+	}
+	if s.BundlesLoader || use.Wheel != "" && willBeWheel || use.Wheel == manifest.WheelStatic && s.Origin == manifest.OriginWheel && onLinux {
+		l := env.through("") // It reads the system's vendors folder, as the system's loader does.
 		l.Own = true
 		return l
-	case use.Opens != nil && runtime.GOOS == "linux":
-		for _, name := range use.Opens {
-			if path := inEnvironment(name); path != "" {
-				return ofEnvironment(path)
-			}
-		}
-		l := ofEnvironment(env.sharedLoader())
-		l.Unopenable = l.Path != ""
+	}
+	l := env.through(env.sharedLoader())
+	if use.Opens == nil || !onLinux {
+		l.Own = !s.Installed && env.condaPackages() != nil && env.sharedLoader() == "" // conda would install one.
 		return l
 	}
-	l := ofEnvironment(env.sharedLoader())
-	l.Own = !last.Installed && env.condaPackages() != nil && env.sharedLoader() == "" // conda would install one.
+	for _, name := range use.Opens {
+		if path := env.findLibrary(name); path != "" {
+			return env.through(path)
+		}
+	}
+	l.Unopenable = l.Path != ""
 	return l
 }
 
-// BorrowedLoader returns the folder of another environment than the one that runs the copy, if its loader is there.
-func (c *Copy) BorrowedLoader() string {
-	if last := c.Chain()[len(c.Chain())-1]; last.Owner != last.Env && last.Owner.sharedLoader() != "" {
-		return last.Owner.Dir
-	}
-	return ""
-}
-
-// bundledLoader returns the loader that came in the copy's wheel, or "".
-func (c *Copy) bundledLoader() string {
-	rules := c.Profile.Software
-	if !c.Installed || c.Origin == manifest.OriginConda || !slices.Contains(c.Env.sites, c.Path) {
+// bundledLoader returns the loader that came in the software's wheel, or "".
+func (s *Software) bundledLoader() string {
+	rules := s.Profile.Software
+	if !s.Installed || s.Origin == manifest.OriginConda || !slices.Contains(s.Env.sites, s.Path) {
 		return ""
 	}
 	for _, name := range slices.Concat(rules.Modules, rules.Distributions) {
 		name = strings.ReplaceAll(name, "-", "_")
 		for _, folder := range []string{name + ".libs", name + "/.libs"} {
-			folder = filepath.Join(c.Path, folder)
-			if files := slices.DeleteFunc(fileNames(folder), func(file string) bool { return !binary.IsLoaderFile(file) }); len(files) > 0 {
-				return filepath.Join(folder, files[0])
+			files := fileNames(filepath.Join(s.Path, folder))
+			if i := slices.IndexFunc(files, binary.IsLoaderFile); i >= 0 {
+				return filepath.Join(s.Path, folder, files[i])
 			}
 		}
 	}
 	return ""
 }
 
-// ownLoader returns the loader that the probe takes for the environment's, or "".
-func (e *Environment) ownLoader() string {
-	if app, err := probe.DescribeApp(e.Dir); e.Dir != "" && err == nil {
-		return app.Loader
+// through returns a loader as software of the environment loads it. An empty path means the system's.
+func (e *Environment) through(path string) Loader {
+	// With no path the probe would take the environment's, which is not this software's.
+	if path = cmp.Or(path, e.systemLoader()); path == "" && e.ownLoader() != "" {
+		return Loader{}
 	}
-	return ""
+	return Loader{App: e.Dir, Path: path}
+}
+
+// loaderOwner returns the conda environment whose packages bring their loader into this one, or else e.
+func (e *Environment) loaderOwner() *Environment {
+	if !slices.ContainsFunc(e.sites, func(site string) bool { return e.owners()[site] != e }) {
+		return e
+	}
+	for _, s := range e.Modules() {
+		if owner := s.Binding().Owner; owner != e && owner.sharedLoader() != "" {
+			return owner
+		}
+	}
+	return e
+}
+
+func (e *Environment) findLibrary(name string) string {
+	if path := filepath.Join(e.Dir, "lib", name); e.Dir != "" && locate.IsFile(path) {
+		return path
+	}
+	return probe.Options{Env: e.Variables}.FindLibrary(name)
+}
+
+func (e *Environment) systemLoader() string { return probe.Options{Env: e.Variables}.SystemLoader() }
+
+// ownLoader returns the environment's loader, which may be that of pyopencl's wheel, or "".
+func (e *Environment) ownLoader() string {
+	if e.Facts() == nil {
+		return ""
+	}
+	return e.Facts().Loader
 }
 
 // sharedLoader returns the loader in the environment's library folders, which serves all its software, or "".

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,14 +26,6 @@ func (e *Environment) listCondaPackages() (all []condaPackage) {
 		}
 	}
 	return all
-}
-
-// hasOnlyBuilds reports whether the build string of each of the named conda packages that is installed matches a pattern.
-func (e *Environment) hasOnlyBuilds(names []string, pattern string) bool {
-	return !slices.ContainsFunc(e.condaPackages(), func(p condaPackage) bool {
-		matches, _ := path.Match(pattern, p.build) // A manifest's patterns are valid.
-		return slices.Contains(names, p.name) && !matches
-	})
 }
 
 func (e *Environment) condaPackage(names []string) *condaPackage {

@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
@@ -26,8 +27,8 @@ type Program struct {
 	Path string
 	// Env is the environment that it runs in. It is nil for a program of the system that is not Python's.
 	Env *Environment
-	// Known is its copy, if a built-in profile has a program of that name.
-	Known *Copy
+	// Known is its software, if a built-in profile has a program of that name.
+	Known *Software
 	// IsPython is true of an interpreter, and of a script for one.
 	IsPython bool
 
@@ -37,10 +38,10 @@ type Program struct {
 	vars            environ.Env
 }
 
-// IsProgram reports whether a file is a program, a library or a script, and so no manifest.
-func IsProgram(path string) bool {
+// isProgram reports whether a file is a program, a library or a script, and so no manifest.
+func isProgram(path string) bool {
 	start := readStart(path)
-	if bytes.HasPrefix(start, []byte("#!")) || isFile(path) && strings.EqualFold(filepath.Ext(path), ".py") {
+	if bytes.HasPrefix(start, []byte("#!")) || locate.IsFile(path) && strings.EqualFold(filepath.Ext(path), ".py") {
 		return true
 	}
 	_, err := binary.Inspect(path)
@@ -48,7 +49,7 @@ func IsProgram(path string) bool {
 }
 
 func readStart(path string) []byte {
-	if !isFile(path) {
+	if !locate.IsFile(path) {
 		return nil
 	}
 	file, err := os.Open(path)
@@ -60,20 +61,20 @@ func readStart(path string) []byte {
 	return start
 }
 
-// ReadProgram tells a program's environment from where it lies and from its first line. A Python script that
-// names no interpreter of its own gets that of the folder app or, with none, the first on PATH.
-func ReadProgram(vars environ.Env, path, app string) Program {
+// readProgram tells a program's environment from where it lies and from its first line. A Python script that
+// names no interpreter of its own gets that of the environment usual or, if that is nil, the first on PATH.
+func readProgram(vars environ.Env, path string, usual *Environment) *Program {
 	path, _ = filepath.Abs(path)
-	p := Program{Path: path, vars: vars}
+	p := &Program{Path: path, vars: vars}
 	start := readStart(path)
 	interpreter, fromPath := interpreterOf(start)
 	p.isScript = interpreter != "" || strings.EqualFold(filepath.Ext(path), ".py")
 	switch {
 	case isPython(path) && !p.isScript:
 		p.Env, p.IsPython = At(vars, path), true
-	case isPython(interpreter) && !fromPath && isFile(interpreter):
+	case isPython(interpreter) && !fromPath && locate.IsFile(interpreter):
 		p.Env, p.IsPython = At(vars, interpreter), true
-	case isPython(interpreter) && !fromPath && app == "":
+	case isPython(interpreter) && !fromPath && usual == nil:
 		p.lostInterpreter = interpreter
 	case isPython(interpreter) || p.isScript && interpreter == "":
 		p.IsPython = true
@@ -81,8 +82,8 @@ func ReadProgram(vars environ.Env, path, app string) Program {
 		if err != nil {
 			python, err = vars.LookPath("python3")
 		}
-		if app != "" || err == nil {
-			p.Env = At(vars, cmp.Or(app, python))
+		if p.Env = usual; usual == nil && err == nil {
+			p.Env = At(vars, python)
 		}
 	case probe.AppOf(path) != "":
 		p.Env = At(vars, probe.AppOf(path))
@@ -93,7 +94,7 @@ func ReadProgram(vars environ.Env, path, app string) Program {
 	if profile := profiles.Named(name); profile != nil && slices.Contains(profile.Software.Programs, name) {
 		p.Known = ofProgram(profile, path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
 		if !p.Known.Installed {
-			p.Known = nil // It is a host without the plugin.
+			p.Known = nil // It is there without the plugin.
 		}
 	}
 	return p
@@ -117,29 +118,29 @@ func interpreterOf(start []byte) (program string, fromPath bool) {
 	return words[0], false
 }
 
-// LinksLoader reports whether the program's own file links OpenCL, so that it is no wrapper around another.
-func (p Program) LinksLoader() bool {
+// linksLoader reports whether the program's own file links OpenCL, so that it is no wrapper around another.
+func (p *Program) linksLoader() bool {
 	info, err := binary.Inspect(p.Path)
 	return err == nil && info.LinksOpenCL
 }
 
-// Software returns what the program is known to be, or to import, or else what its own file says. It may be nothing.
-func (p Program) Software() ([]*Copy, error) {
+// software returns what the program is known to be, or to import, or else what its own file says. It may be nothing.
+func (p *Program) software() ([]*Software, error) {
 	if p.Known != nil {
-		return []*Copy{p.Known}, nil
+		return []*Software{p.Known}, nil
 	}
 	if p.lostInterpreter != "" {
 		return nil, manifest.Errorf(manifest.CodeUsage, "%s names the interpreter %s, which does not exist", p.Path, p.lostInterpreter).
 			WithFix("name the Python that runs it with --app")
 	}
-	if c, err := p.Inspect(); c != nil || err != nil {
-		return []*Copy{c}, err
+	if c, err := p.inspect(); c != nil || err != nil {
+		return []*Software{c}, err
 	}
 	return p.imports()
 }
 
 // imports returns the OpenCL users that a Python script imports by name, installed or not.
-func (p Program) imports() (copies []*Copy, err error) {
+func (p *Program) imports() (found []*Software, err error) {
 	if !p.IsPython || !p.isScript {
 		return nil, nil
 	}
@@ -149,10 +150,10 @@ func (p Program) imports() (copies []*Copy, err error) {
 		for item := range strings.SplitSeq(match[1]+match[2], ",") {
 			item = strings.TrimSpace(item)
 			module := item[:strings.IndexAny(item+" ", ". \t")]
-			if beside := filepath.Join(filepath.Dir(p.Path), module); isFile(beside+".py") || isFile(filepath.Join(beside, "__init__.py")) {
+			if beside := filepath.Join(filepath.Dir(p.Path), module); locate.IsFile(beside+".py") || locate.IsFile(filepath.Join(beside, "__init__.py")) {
 				continue // The script's own folder comes first.
 			}
-			c, err := env.Named(module)
+			c, err := env.named(module)
 			if err != nil {
 				return nil, err
 			}
@@ -160,18 +161,18 @@ func (p Program) imports() (copies []*Copy, err error) {
 				c = env.Absent(profile)
 			}
 			if c != nil && c.Profile.Software.Distributions != nil &&
-				!slices.ContainsFunc(copies, func(other *Copy) bool { return other.Profile.Name == c.Profile.Name }) {
+				!slices.ContainsFunc(found, func(other *Software) bool { return other.Profile.Name == c.Profile.Name }) {
 				c.ImportedBy = filepath.Base(p.Path)
-				copies = append(copies, c)
+				found = append(found, c)
 			}
 		}
 	}
-	return copies, nil
+	return found, nil
 }
 
-// Inspect makes a profile for a binary that has none, from what it and its libraries link or name.
+// inspect makes a profile for a binary that has none, from what it and its libraries link or name.
 // It returns nil if there is no sign of OpenCL.
-func (p Program) Inspect() (*Copy, error) {
+func (p *Program) inspect() (*Software, error) {
 	if p.isScript || p.IsPython {
 		return nil, nil
 	}
@@ -188,7 +189,7 @@ func (p Program) Inspect() (*Copy, error) {
 		return nil, nil
 	}
 	c := ofProgram(profiles.Complete(profile), p.Path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
-	c.Linked, c.System = linked, &manifest.Artifact{ID: profile.Name, OS: info.OS}
+	c.linked, c.System = linked, &manifest.Artifact{ID: profile.Name, OS: info.OS}
 	if len(info.Arch) == 1 {
 		c.System.Arch = info.Arch[0]
 	}
@@ -196,7 +197,7 @@ func (p Program) Inspect() (*Copy, error) {
 }
 
 // findLinker returns the first of a program and its libraries that links OpenCL, and the loader on its run path, if any.
-func (p Program) findLinker(info *binary.Info) (linker *binary.Info, loader string) {
+func (p *Program) findLinker(info *binary.Info) (linker *binary.Info, loader string) {
 	type file struct {
 		path string
 		info *binary.Info
@@ -232,7 +233,7 @@ func onRunPath(path string, info *binary.Info, name string) string {
 	}
 	expand := strings.NewReplacer("${ORIGIN}", origin, "$ORIGIN", origin, "@loader_path", origin, "@executable_path", origin)
 	for _, folder := range folders {
-		if library := filepath.Join(expand.Replace(folder), filepath.Base(name)); isFile(library) {
+		if library := filepath.Join(expand.Replace(folder), filepath.Base(name)); locate.IsFile(library) {
 			return library
 		}
 	}

@@ -20,8 +20,8 @@ var tagMarks = []struct{ piece, os, arch string }{
 	{piece: "x86_64", arch: "amd64"}, {piece: "amd64", arch: "amd64"}, {piece: "aarch64", arch: "arm64"}, {piece: "arm64", arch: "arm64"},
 }
 
-// ReadWheel returns the software in a wheel as it would be in the environment. It returns nil if there is no sign of OpenCL.
-func (e *Environment) ReadWheel(file string) (*Copy, error) {
+// readWheel returns the software in a wheel as it would be in the environment. It returns nil if there is no sign of OpenCL.
+func (e *Environment) readWheel(file string) (*Software, error) {
 	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return nil, manifest.Errorf(manifest.CodeUsage, "cannot read the wheel %s: %w", file, err)
@@ -42,7 +42,7 @@ func (e *Environment) ReadWheel(file string) (*Copy, error) {
 	} else if profile == nil {
 		return nil, nil
 	}
-	c := e.newCopy(profile, d.installedVersion(), "")
+	c := e.newSoftware(profile, d.installedVersion(), "")
 	c.Origin, c.Path, c.BundlesLoader = manifest.OriginWheel, file, bundles
 	c.System = &manifest.Artifact{ID: "wheel", URL: filepath.Base(file), Format: manifest.FormatWheel}
 	tag := file[strings.LastIndex(file, "-")+1:]

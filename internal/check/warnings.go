@@ -3,78 +3,79 @@ package check
 import (
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// warnOfSlowDevice tells of software that takes a CPU or a simulator while a GPU would do.
-func (j *judge) warnOfSlowDevice() {
+// warnings returns what is worth knowing of software that computes on the devices of a pick.
+func (j *prediction) warnings(pick selection.Pick) []manifest.Finding {
+	found := slices.Concat(j.slowDevice(pick), j.losses(pick), j.unenforcedChoice(pick))
+	if j.Launch == nil {
+		found = append(found, j.machineFindings()...)
+	}
+	return manifest.AsWarnings(found)
+}
+
+// slowDevice tells of software that takes a CPU or a simulator while a GPU would do.
+func (j *prediction) slowDevice(pick selection.Pick) []manifest.Finding {
 	i := slices.IndexFunc(j.fit.Candidates, func(id string) bool { return isGPU(j.Machine.Device(id)) })
-	slow := slices.DeleteFunc(slices.Clone(j.pick.Devices), isGPU)
-	if i < 0 || len(slow) == 0 || j.pick.All && len(slow) < len(j.pick.Devices) || slow[0].Type() == "" || j.Launch != nil && j.Choice != "" {
-		return
+	slow := slices.DeleteFunc(slices.Clone(pick.Devices), isGPU)
+	if i < 0 || len(slow) == 0 || pick.All && len(slow) < len(pick.Devices) || slow[0].Type() == "" || j.Launch != nil && j.Choice != "" {
+		return nil
 	}
 	gpu, verb, what := j.Machine.Device(j.fit.Candidates[i]), "will", "the CPU"
-	if len(slow) < len(j.pick.Devices) {
+	if len(slow) < len(pick.Devices) {
 		verb = "may"
 	}
 	if slow[0].Type() != manifest.CPU || slow[0].Simulator() {
 		what = deviceWords(slow[0])
 	}
 	remedies, because := j.selectFixes(gpu), ""
-	if settings := slices.Concat(j.pick.By, j.pick.Off); settings != nil {
+	if settings := slices.Concat(pick.By, pick.Off); settings != nil {
 		because = ", because of " + settingWords(settings)
 	}
-	if j.pick.Off != nil {
-		remedies = j.removalFixes(j.pick.Off)
+	if pick.Off != nil {
+		remedies = j.removalFixes(pick.Off)
 	}
-	j.tell(manifest.SeverityWarning, manifest.CodeFallbackChosen, remedies,
-		"%s %s take %s%s, though %s works.", j.verdict.Title(), verb, what, because, deviceWords(gpu))
+	return []manifest.Finding{j.finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, remedies,
+		"%s %s take %s%s, though %s works.", j.title(), verb, what, because, deviceWords(gpu))}
 }
 
-func (j *judge) warnOfLosses() {
+func (j *prediction) losses(pick selection.Pick) (found []manifest.Finding) {
 	for _, optional := range j.rules.Optional {
-		if d := j.pick.Device(); d != nil && len(d.Meets(optional.OpenCL).Unmet) > 0 {
-			j.tell(manifest.SeverityWarning, manifest.CodeNeedUnmet, nil, "With %s on %s, %s.", j.Profile.Name, d.ID, optional.Loss)
+		if d := pick.Device(); d != nil && len(d.Meets(optional.OpenCL).Unmet) > 0 {
+			found = append(found, j.finding(manifest.SeverityWarning, manifest.CodeNeedUnmet, nil, "With %s on %s, %s.", j.Profile.Name, d.ID, optional.Loss))
 		}
 	}
+	return found
 }
 
-// warnOfChoice tells of a stored choice that a plain start knows nothing of.
-func (j *judge) warnOfChoice() {
-	if j.Choice == "" || slices.Equal(j.verdict.Candidates, []string{j.Choice}) {
-		return
+// unenforcedChoice tells of a stored choice that the software will not follow.
+func (j *prediction) unenforcedChoice(pick selection.Pick) []manifest.Finding {
+	switch d := pick.Device(); {
+	case j.Choice == "" || d != nil && d.ID == j.Choice:
+		return nil
+	case j.Launch != nil:
+		return j.Launch.Findings
 	}
 	choice := j.Choice
 	if choice == resolver.ChoiceNone {
 		choice = "no OpenCL"
 	}
-	if j.Launch != nil {
-		j.add(false, j.Launch.Findings...)
-		return
-	}
-	j.tell(manifest.SeverityWarning, manifest.CodeChoiceUnenforced, j.runFixes(nil),
-		"You chose %s, which holds for %s only under `clresolve run`.", choice, j.Profile.Name)
+	return []manifest.Finding{j.finding(manifest.SeverityWarning, manifest.CodeChoiceUnenforced, j.runFixes(nil),
+		"You chose %s, which holds for %s only under `clresolve run`.", choice, j.Profile.Name)}
 }
 
-// ImportWarning tells, before Python software is imported under c.Launch, that it will find no device that fits.
-// Software that is of use without OpenCL gets none. The Machine is nil if OpenCL is switched off.
-func ImportWarning(c Case) []manifest.Finding {
-	if c.Profile.Software.Without != manifest.WithoutFails {
-		return nil
+// caveats returns what qualifies any verdict on the software.
+func (j *prediction) caveats() (found []manifest.Finding) {
+	if j.OtherVersion != "" {
+		found = append(found, j.finding(manifest.SeverityWarning, manifest.CodeNotFound, nil,
+			"%s %s is installed, but you asked about another version.", j.Profile.Name, j.OtherVersion))
 	}
-	if c.Machine == nil {
-		c.Machine = &platforms.Machine{}
+	if j.rules.Untried && !j.Proof.passed() {
+		found = append(found, j.finding(manifest.SeverityNote, manifest.CodeNeedUnknown, nil,
+			"The rules for %s were read in its source, and have not been tried with the program itself.", j.Profile.Name))
 	}
-	verdict := Judge(c)
-	if verdict.Status == resolver.Ready || verdict.Status == resolver.Unknown {
-		return nil
-	}
-	warning := verdict.Findings[0]
-	warning.Severity = manifest.SeverityWarning
-	if i := slices.IndexFunc(verdict.Findings[1:], func(f manifest.Finding) bool { return f.Severity == manifest.SeverityError }); i >= 0 {
-		warning.Code, warning.Summary = verdict.Findings[i+1].Code, warning.Summary+" "+verdict.Findings[i+1].Summary
-	}
-	return []manifest.Finding{warning}
+	return found
 }

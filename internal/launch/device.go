@@ -15,13 +15,14 @@ import (
 // choose sets Plan and Device.
 func (e *Environment) choose(ctx context.Context, request Request, plain selection.Listing) (err error) {
 	m := e.Machine
-	if e.Plan, err = kernels.Assign(ctx, m, kernels.Options{Probe: request.Probe}, request.Plugins, request.Choice); err != nil {
+	assign := func() (*resolver.Plan, error) { return resolver.Assign(m, request.Plugins, e.Choice), nil }
+	if e.Plan, err = kernels.Resolve(ctx, m, kernels.Options{Probe: request.Probe}, assign); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(e.Plan.Findings, func(f manifest.Finding) bool { return f.Code == manifest.CodeDeviceGone }); i >= 0 {
 		return &manifest.Error{Findings: e.Plan.Findings[i : i+1]}
 	}
-	e.Findings = Warnings(e.Plan)
+	e.Findings = warnings(e.Plan)
 
 	id := e.Plan.Device
 	var users []string
@@ -39,8 +40,8 @@ func (e *Environment) choose(ctx context.Context, request Request, plain selecti
 		id = plugin.Device
 	}
 	switch {
-	case request.Choice != "":
-		id = request.Choice
+	case e.Choice != "":
+		id = e.Choice
 	case id != "":
 	case len(users) == 0:
 		id = bestForAnyProgram(m, plain)
@@ -65,7 +66,7 @@ func bestForAnyProgram(m *platforms.Machine, plain selection.Listing) string {
 	inUse := slices.DeleteFunc(m.HealthyDrivers(working...), func(driver *platforms.Driver) bool {
 		return !slices.ContainsFunc(working, func(d *platforms.Device) bool { return d.Driver == driver.Library })
 	})
-	for _, id := range resolver.Assign(m, []resolver.Plugin{{Manifest: &manifest.Manifest{OpenCL: needs}}}, "").Plugins[0].Candidates {
+	for _, id := range resolver.Fit(m, &manifest.Manifest{OpenCL: needs}, "", false).Plugins[0].Candidates {
 		if driver := m.Driver(m.Device(id).Driver); driver == nil || !slices.ContainsFunc(inUse, driver.ClashesWith) {
 			return id
 		}
@@ -89,7 +90,7 @@ func (e *Environment) driversToShow(plain selection.Listing, named []*platforms.
 			wanted = append(wanted, device)
 		}
 	}
-	// Under a simulator everything crawls, and a host that takes the first GPU would take that one.
+	// Under a simulator everything crawls, and a program that takes the first GPU would take that one.
 	drivers := slices.DeleteFunc(m.HealthyDrivers(wanted...), func(driver *platforms.Driver) bool {
 		return driver.Family == platforms.FamilyOclgrind && !slices.ContainsFunc(wanted, func(d *platforms.Device) bool { return d.Driver == driver.Library })
 	})
@@ -121,9 +122,9 @@ func isHealthy(m *platforms.Machine, plain selection.Listing) bool {
 	})
 }
 
-// Warnings returns what a plan says of installed plugins that no longer fit. The application may be of use without
+// warnings returns what a plan says of installed plugins that no longer fit. The application may be of use without
 // them, so they do not stop a launch. What is merely wrong with the machine is not repeated at every one.
-func Warnings(plan *resolver.Plan) (warnings []manifest.Finding) {
+func warnings(plan *resolver.Plan) (found []manifest.Finding) {
 	for _, f := range plan.Findings {
 		// A plain build that is still the best there is was explained when it was installed.
 		settled := slices.ContainsFunc(plan.Plugins, func(p resolver.Plugin) bool {
@@ -131,8 +132,8 @@ func Warnings(plan *resolver.Plan) (warnings []manifest.Finding) {
 		})
 		if f.Plugin != "" && f.Severity != manifest.SeverityNote && !settled {
 			f.Severity = manifest.SeverityWarning
-			warnings = append(warnings, f)
+			found = append(found, f)
 		}
 	}
-	return warnings
+	return found
 }

@@ -1,18 +1,20 @@
 // Package launch builds the environment in which an application finds its plugins and the right device:
 // search paths, a private vendors folder with the healthy drivers alone, the variables that those drivers need,
-// and the chosen device in each host's terms.
+// and the chosen device in each program's terms.
 package launch
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/launch/originals"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
@@ -24,22 +26,19 @@ import (
 
 // Request describes what is to be launched.
 type Request struct {
-	// Plugins are the installed builds, dependencies first.
+	Target *app.Target
+	// Software is what is known to be in the launch.
+	Software []*app.Software
+	// Probe holds the options for seeing the machine through the launch's loader.
+	Probe  probe.Options
+	Probes *probes.Cache
+	// Plugins are the installed builds, dependencies first, and Paths their absolute folders for the search paths.
 	Plugins []resolver.Plugin
-	// Paths are the plugins' absolute folders for the search paths, in the same order.
-	Paths []manifest.Paths
-	// Choice is the user's choice of device. Only hides every other device, as far as the system allows.
-	Choice string
-	Only   bool
-	// Device, if set, takes the place of both for this launch: an id, a type, or a piece of an id or a name.
-	Device string
+	Paths   []manifest.Paths
 	// Plugin, if set, is the one whose device to select, where no device suits them all.
 	Plugin string
-	// Software holds the profiles of what is known to be in the launch, each with the version that is installed.
-	Software []*manifest.Manifest
-	// IfNeeded leaves a healthy machine's OpenCL as it is, unless there is a choice or a plugin that needs a device.
-	IfNeeded bool
-	Probe    probe.Options
+	// ForHook leaves a healthy machine's OpenCL as it is, unless there is a choice or a plugin that needs a device.
+	ForHook bool
 }
 
 // Environment is a way to start an application.
@@ -50,7 +49,9 @@ type Environment struct {
 	Machine *platforms.Machine
 	// Plan gives each plugin's device. It is nil when Machine is.
 	Plan *resolver.Plan
-	// Device is the device that the hosts' selectors name, or nil.
+	// Choice is the user's, as [app.Target.ChoiceOn] gives it.
+	Choice string
+	// Device is the device that the programs' selectors name, or nil.
 	Device *platforms.Device
 	// Positions holds the devices that the application is shown, by id. It is nil where its view is left as it is.
 	Positions map[string]probe.Position
@@ -59,44 +60,48 @@ type Environment struct {
 
 	// base is what the launch builds on: the request's variables, outside any earlier launch.
 	base environ.Env
+	// only is whether every device but the chosen one is to be hidden.
+	only bool
 }
 
-// Prepare returns the environment for a request, as changes to its Probe.Env or this process's own. Any earlier launch
-// is undone first. It reuses the last probe while the drivers, their variables and the boot are unchanged. A stored device that has gone is an error,
-// and the Environment then holds what was learnt.
-func Prepare(ctx context.Context, request Request) (*Environment, error) {
+// Prepare returns the environment for a request, as changes to the caller's variables: any earlier launch is undone.
+// It reuses the last probe while the drivers, their variables and the boot are unchanged. A stored device that has
+// gone is an error, and the Environment then holds what was learnt.
+func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	go diagnose.Warm()
-	undone := undo(request.Probe.Env)
-	request.Probe.Env = Outside(request.Probe.Env)
-	e := &Environment{Variables: map[string]string{}, base: request.Probe.Env}
+	e = &Environment{Variables: map[string]string{}, base: request.Target.Variables}
 	if err := e.addSearchPaths(request.Paths); err != nil {
 		return e, err
 	}
-	c, err := openCache(request.Probe)
-	if err != nil {
-		return e, err
-	}
-	defer c.save()
-	if request.Choice == resolver.ChoiceNone && request.Device == "" {
-		err = e.switchOff(ctx, c, request)
+	if request.Target.IsOff() {
+		err = e.switchOff(ctx, request)
 	} else {
-		err = e.switchOn(ctx, c, request)
+		err = e.switchOn(ctx, request)
 	}
 	if err != nil {
 		return e, err
 	}
-	if e.Variables["OCL_ICD_VENDORS"] != "" && joinsVendors(request.Software) {
+	if e.Variables["OCL_ICD_VENDORS"] != "" && request.joinsVendors() {
 		e.set(map[string]string{"CONDA_PREFIX": ""}) // It then leaves the variable alone.
 	}
-	e.recordOriginals()
-	maps.Copy(undone, e.Variables)
-	e.Variables = undone
+	// A hook's launch is not the user's doing, so the programs that Python starts inherit nothing from it.
+	if request.ForHook {
+		e.recordOriginals(originals.Flags{})
+	} else {
+		e.recordOriginals(request.Target.Flags)
+	}
+	for name, value := range request.Target.Undone {
+		if _, isSet := e.Variables[name]; !isSet {
+			e.Variables[name] = value
+		}
+	}
 	return e, nil
 }
 
-func (e *Environment) switchOff(ctx context.Context, c *cache, request Request) error {
-	view, err := c.view(ctx, &platforms.Machine{}, nil, nil)
-	if errors.Is(err, errNoFolder) {
+func (e *Environment) switchOff(ctx context.Context, request Request) error {
+	e.Choice = resolver.ChoiceNone
+	view, err := request.view(ctx, &platforms.Machine{}, nil, nil)
+	if errors.Is(err, probes.ErrNoFolder) {
 		view = &probe.View{Env: map[string]string{"OCL_ICD_VENDORS": os.DevNull, "OCL_ICD_FILENAMES": ""}, Confined: true}
 	} else if err != nil {
 		return err
@@ -105,30 +110,30 @@ func (e *Environment) switchOff(ctx context.Context, c *cache, request Request) 
 	e.set(offSwitches(request.possible()))
 	if !view.Confined {
 		e.warn(manifest.CodeChoiceUnenforced, "",
-			"OpenCL is switched off for hosts that have a switch, but this application's loader gives no way to hide its drivers.")
+			"OpenCL is switched off for programs that have a switch, but this application's loader gives no way to hide its drivers.")
 	}
 	return nil
 }
 
-func (e *Environment) switchOn(ctx context.Context, c *cache, request Request) error {
-	m, err := c.machine(ctx)
+func (r Request) view(ctx context.Context, m *platforms.Machine, drivers []*platforms.Driver, only *platforms.Device) (*probe.View, error) {
+	return r.Probes.View(ctx, r.Probe, m, drivers, only)
+}
+
+func (e *Environment) switchOn(ctx context.Context, request Request) error {
+	m, err := request.Probes.For(ctx, request.Probe, probes.Reuse)
 	if err != nil {
 		return err
 	}
 	e.Machine = m
-	if request.Device != "" {
-		d, err := selection.Find(m, request.Device)
-		if err != nil {
-			return err
-		}
-		request.Choice, request.Only = d.ID, true
+	if e.Choice, e.only, err = request.Target.ChoiceOn(m); err != nil {
+		return err
 	}
 	plain := selection.Plain(m, &manifest.Needs{})
 	if err := e.choose(ctx, request, plain); err != nil {
 		return err
 	}
-	if request.IfNeeded && request.Choice == "" && !slices.ContainsFunc(e.Plan.Plugins, needsDevice) && isHealthy(m, plain) &&
-		(e.base.Get("CONDA_PREFIX") == "" || !joinsVendors(request.Software)) {
+	if request.ForHook && e.Choice == "" && !slices.ContainsFunc(e.Plan.Plugins, needsDevice) && isHealthy(m, plain) &&
+		(e.base.Get("CONDA_PREFIX") == "" || !request.joinsVendors()) {
 		e.Device = nil
 		return nil
 	}
@@ -138,8 +143,8 @@ func (e *Environment) switchOn(ctx context.Context, c *cache, request Request) e
 		return nil
 	}
 
-	view, err := e.show(ctx, c, request, plain)
-	if errors.Is(err, errNoFolder) {
+	view, err := e.show(ctx, request, plain)
+	if errors.Is(err, probes.ErrNoFolder) {
 		e.warn(manifest.CodeChoiceUnenforced, "free some space, or set XDG_CACHE_HOME or TMPDIR to a folder that you can write",
 			"The program gets the drivers as they are registered, because %v.", err)
 		view = plainView(plain)
@@ -160,12 +165,12 @@ func needsDevice(p resolver.Plugin) bool { return p.Needs != nil }
 
 // show returns the application's view of the drivers: all the healthy ones, or the chosen device alone if that was
 // asked for or if nothing else holds the software to it.
-func (e *Environment) show(ctx context.Context, c *cache, request Request, plain selection.Listing) (*probe.View, error) {
-	m, chosen := e.Machine, request.Choice != ""
+func (e *Environment) show(ctx context.Context, request Request, plain selection.Listing) (*probe.View, error) {
+	m, chosen := e.Machine, e.Choice != ""
 	alone := func() (*probe.View, error) {
-		return c.view(ctx, m, slices.DeleteFunc([]*platforms.Driver{m.Driver(e.Device.Driver)}, func(d *platforms.Driver) bool { return d == nil }), e.Device)
+		return request.view(ctx, m, slices.DeleteFunc([]*platforms.Driver{m.Driver(e.Device.Driver)}, func(d *platforms.Driver) bool { return d == nil }), e.Device)
 	}
-	if chosen && request.Only {
+	if chosen && e.only {
 		return alone()
 	}
 	var named []*platforms.Device
@@ -173,14 +178,14 @@ func (e *Environment) show(ctx context.Context, c *cache, request Request, plain
 		named = userDevices(request.possible(), plain)
 	}
 	drivers := e.driversToShow(plain, named)
-	view, err := c.view(ctx, m, drivers, nil)
+	view, err := request.view(ctx, m, drivers, nil)
 	if err != nil || e.Device == nil || !e.Device.Usable() {
 		return view, err
 	}
 	shown := selection.Measured(m, view.Positions)
 	if _, isShown := view.Positions[e.Device.ID]; !isShown && len(drivers) > 1 && named == nil {
 		return alone() // The others get in its way after all.
-	} else if isShown && chosen && straying(request.present(), chosenSelectors(request.possible(), shown, e.Device), shown, e.Device) != nil {
+	} else if isShown && chosen && mayTakeAnother(request.present(), chosenSelectors(request.possible(), shown, e.Device), shown, e.Device) != nil {
 		return alone()
 	}
 	return view, nil
@@ -222,7 +227,7 @@ func (e *Environment) selectDevice(request Request, plain selection.Listing, vie
 		}
 	}
 	shown := selection.Measured(e.Machine, view.Positions)
-	if request.Choice == "" || e.Device == nil {
+	if e.Choice == "" || e.Device == nil {
 		software := request.possible()
 		variables := automaticSelectors(software, plain, shown, e.Device)
 		if !slices.ContainsFunc(e.Plan.Plugins, needsDevice) {
@@ -239,8 +244,8 @@ func (e *Environment) selectDevice(request Request, plain selection.Listing, vie
 			others = append(others, d.ID)
 		}
 	}
-	who := wordlist.Join(straying(request.present(), variables, shown, e.Device), "and")
-	if who == "" && request.Only && others != nil {
+	who := wordlist.Join(mayTakeAnother(request.present(), variables, shown, e.Device), "and")
+	if who == "" && e.only && others != nil {
 		who = "a program that reads no selector"
 	}
 	if who != "" {

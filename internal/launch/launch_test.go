@@ -7,7 +7,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
@@ -21,7 +23,13 @@ func TestConcurrentLaunchesShareAWholeVendorsFolder(t *testing.T) {
 	var launches sync.WaitGroup
 	for range 8 {
 		launches.Go(func() {
-			environment, err := launch.Prepare(t.Context(), launch.Request{})
+			target, err := app.Find(app.Request{DefaultPrefix: filepath.Join(dir, "prefix")})
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			request := launch.Request{Target: target, Probes: &probes.Cache{}, Probe: probe.Options{CacheDir: filepath.Join(dir, "cache")}}
+			environment, err := launch.Prepare(t.Context(), request)
 			if err != nil || len(environment.Positions) != 3 || environment.Findings != nil {
 				t.Errorf("got %+v, %v", environment, err)
 				return

@@ -2,13 +2,12 @@ package launch
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -57,12 +56,8 @@ func (e *Environment) addPackagedLoader(view *probe.View, packages []probe.Packa
 	loader := packages[i].Loader
 	folder := filepath.Dir(loader)
 	if vendors := view.Env["OCL_ICD_VENDORS"]; vendors != "" {
-		folder = filepath.Join(vendors, "..", "loader-"+digest(loader))
-		err := os.MkdirAll(folder, 0o700)
-		if err == nil {
-			err = os.Symlink(loader, filepath.Join(folder, filepath.Base(loader)))
-		}
-		if err != nil && !errors.Is(err, fs.ErrExist) {
+		var err error
+		if folder, err = probes.LinkTo(loader, vendors); err != nil {
 			return err
 		}
 	}

@@ -2,12 +2,11 @@ package launch
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 
-	"github.com/Masterminds/semver/v3"
-
-	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/manifest"
@@ -23,32 +22,35 @@ const (
 	deviceIndexVariable   = "CLRESOLVE_DEVICE_INDEX"
 )
 
-// present returns the software that is known to be in the launch, with the user's variables and settings.
-func (r Request) present() (list []selection.Software) {
-	versions := map[string]*semver.Version{}
-	for _, profile := range r.Software {
-		versions[profile.Name] = profile.Version
-		list = append(list, selection.Software{
-			Profile: profile, Getenv: environ.Env(r.Probe.Env).Get, Settings: selection.ReadSettings(profile.Software.Settings), Versions: versions,
-		})
+// present returns the software that is known to be in the launch and to have OpenCL.
+func (r Request) present() (list []selection.Chooser) {
+	for _, s := range r.Software {
+		isListed := slices.ContainsFunc(list, func(other selection.Chooser) bool { return other.Profile.Name == s.Profile.Name })
+		if !isListed && s.Missing() == nil && s.PlainBuild(runtime.GOOS) == nil {
+			list = append(list, s.Chooser())
+		}
 	}
 	return list
 }
 
 // possible returns all the software whose variables a launch looks after, as a program may start any other.
-func (r Request) possible() (list []selection.Software) {
-	for _, profile := range slices.Concat(profiles.All(), r.Software) {
-		s := selection.Software{Profile: profile, Getenv: environ.Env(r.Probe.Env).Get}
+func (r Request) possible() (list []selection.Chooser) {
+	for _, profile := range profiles.All() {
+		s := selection.Chooser{Profile: profile, Getenv: r.Target.Variables.Get}
 		if s.Steerable() {
 			s.Settings = selection.ReadSettings(profile.Software.Settings)
 		}
+		list = append(list, s)
+	}
+	for _, s := range r.present() {
+		s.Versions = nil // A launch mends a selector that one release would refuse.
 		list = append(list, s)
 	}
 	return list
 }
 
 // clearedSelectors removes every selector.
-func clearedSelectors(software []selection.Software) map[string]string {
+func clearedSelectors(software []selection.Chooser) map[string]string {
 	variables := map[string]string{}
 	for _, s := range software {
 		for _, selector := range s.Profile.Software.Selectors {
@@ -64,7 +66,7 @@ func clearedSelectors(software []selection.Software) map[string]string {
 	return variables
 }
 
-func offSwitches(software []selection.Software) map[string]string {
+func offSwitches(software []selection.Chooser) map[string]string {
 	variables := clearedSelectors(software)
 	variables[deviceVariable], variables[platformIndexVariable], variables[deviceIndexVariable] = resolver.ChoiceNone, "", ""
 	for _, s := range software {
@@ -82,7 +84,7 @@ func ownSelectors(d *platforms.Device, at probe.Position) map[string]string {
 }
 
 // chosenSelectors names the user's choice of device in each program's terms, over any selector that is set.
-func chosenSelectors(software []selection.Software, shown selection.Listing, d *platforms.Device) map[string]string {
+func chosenSelectors(software []selection.Chooser, shown selection.Listing, d *platforms.Device) map[string]string {
 	variables := clearedSelectors(software)
 	for _, s := range software {
 		for _, selector := range s.Profile.Software.Selectors {
@@ -97,7 +99,7 @@ func chosenSelectors(software []selection.Software, shown selection.Listing, d *
 
 // automaticSelectors names a device, which may be nil, to each program whose selectors the user has left alone.
 // A selector that is set goes on naming the device that it names in the plain listing.
-func automaticSelectors(software []selection.Software, plain, shown selection.Listing, d *platforms.Device) map[string]string {
+func automaticSelectors(software []selection.Chooser, plain, shown selection.Listing, d *platforms.Device) map[string]string {
 	variables := map[string]string{}
 	for _, s := range software {
 		selectors := s.Profile.Software.Selectors
@@ -117,7 +119,7 @@ func automaticSelectors(software []selection.Software, plain, shown selection.Li
 
 // dropLossySelectors drops the selectors that name the first device to software for which that is a loss. Left to itself,
 // sasmodels keeps a second device for the models that need doubles.
-func dropLossySelectors(variables map[string]string, software []selection.Software, shown selection.Listing, d *platforms.Device) {
+func dropLossySelectors(variables map[string]string, software []selection.Chooser, shown selection.Listing, d *platforms.Device) {
 	devices := shown.Devices()
 	if d == nil || devices[0] != d {
 		return
@@ -127,7 +129,7 @@ func dropLossySelectors(variables map[string]string, software []selection.Softwa
 	}
 	for _, s := range software {
 		if slices.ContainsFunc(s.Profile.Software.Optional, lost) {
-			for name := range clearedSelectors([]selection.Software{s}) {
+			for name := range clearedSelectors([]selection.Chooser{s}) {
 				if s.Getenv(name) == "" {
 					delete(variables, name)
 				}
@@ -137,7 +139,7 @@ func dropLossySelectors(variables map[string]string, software []selection.Softwa
 }
 
 // userDevice returns the device that a selector names in a listing, or nil if it is not set or names none.
-func userDevice(s selection.Software, selector *manifest.Selector, l selection.Listing) *platforms.Device {
+func userDevice(s selection.Chooser, selector *manifest.Selector, l selection.Listing) *platforms.Device {
 	if given, named := s.Named(selector, l); given != nil && len(named) > 0 {
 		return named[0]
 	}
@@ -145,7 +147,7 @@ func userDevice(s selection.Software, selector *manifest.Selector, l selection.L
 }
 
 // userDevices returns the devices that the user's own selectors name.
-func userDevices(software []selection.Software, plain selection.Listing) (devices []*platforms.Device) {
+func userDevices(software []selection.Chooser, plain selection.Listing) (devices []*platforms.Device) {
 	for _, s := range software {
 		for _, selector := range s.Profile.Software.Selectors {
 			if d := userDevice(s, &selector, plain); d != nil {
@@ -156,8 +158,8 @@ func userDevices(software []selection.Software, plain selection.Listing) (device
 	return devices
 }
 
-// straying returns the names of the software that might take another device than the chosen one.
-func straying(software []selection.Software, variables map[string]string, shown selection.Listing, d *platforms.Device) (names []string) {
+// mayTakeAnother returns the names of the software that might take another device than the chosen one.
+func mayTakeAnother(software []selection.Chooser, variables map[string]string, shown selection.Listing, d *platforms.Device) (names []string) {
 	for _, s := range software {
 		pick := s.With(variables).Takes(shown)
 		if len(shown.Devices()) > 1 && (!s.Steerable() || len(pick.Devices) > 0 && pick.Device() != d || pick.Stale != nil) {
@@ -168,9 +170,6 @@ func straying(software []selection.Software, variables map[string]string, shown 
 }
 
 // joinsVendors reports whether some software would turn the private vendors folder into a list that no loader reads.
-func joinsVendors(software []*manifest.Manifest) bool {
-	return slices.ContainsFunc(software, func(profile *manifest.Manifest) bool {
-		versions := profile.Software.Loader.JoinsVendors
-		return !versions.IsZero() && profile.Version != nil && versions.Contains(profile.Version)
-	})
+func (r Request) joinsVendors() bool {
+	return slices.ContainsFunc(r.Software, (*app.Software).JoinsVendors)
 }

@@ -243,7 +243,7 @@ func TestReportKeepsDriversApartAndTextInert(t *testing.T) {
 		}},
 	}}
 	before := show([]any{m, findings})
-	if report := string(BugReport(m, findings, "1.0.0")); strings.Contains(report, "alice") || strings.Contains(report, "bob") {
+	if report := string(BugReport(m, findings, nil, "1.0.0")); strings.Contains(report, "alice") || strings.Contains(report, "bob") {
 		t.Errorf("a name is left in %s", report)
 	}
 	if show([]any{m, findings}) != before {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,14 +13,22 @@ import (
 	"github.com/clresolve/clresolve/internal/source/redact"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
 )
 
 // BugReport returns Markdown fit to attach to a bug: a summary, the devices, the findings, and the machine as JSON,
 // which Parse reads back. Private names and paths are replaced throughout, each always by the same word. version is
-// clresolve's, and paths are others that the findings may mention. The arguments are left as they are.
-func BugReport(m *platforms.Machine, findings []manifest.Finding, version string, paths ...string) []byte {
+// clresolve's, and paths are the user's own files that the findings may mention. The arguments are left as they are.
+func BugReport(m *platforms.Machine, findings []manifest.Finding, software []resolver.Software, version string, paths ...string) []byte {
 	private := redact.LocalIdentity()
-	private.Paths = append(private.Paths, paths...)
+	for _, path := range paths {
+		if absolute, _ := filepath.Abs(path); path != "" {
+			private.Paths = append(private.Paths, path, absolute, filepath.Base(path))
+		}
+	}
+	for _, s := range software {
+		private.Paths = append(private.Paths, s.Program, s.Loader)
+	}
 	return bugReport(m, findings, version, private)
 }
 

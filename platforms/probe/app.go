@@ -9,13 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
-
-// ActiveApp returns the folder of the active venv or conda environment, or "".
-func ActiveApp() string { return environ.Env(nil).ActiveApp() }
 
 // AppOf returns the folder of the venv or conda environment that a program lies in, or "".
 // It follows a link to the program only if it must, as a venv's interpreter is a link out of the venv.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -70,7 +69,7 @@ environment or venv, if there is one, and installs nothing.`,
 	cmd.Flags().StringVar(&stated.version, "opencl", "", "need a device whose OpenCL version is in `RANGE`; 1.2 means 1.2 or later")
 	cmd.Flags().BoolVar(&stated.double, "double", false, "need double precision")
 	cmd.Flags().StringSliceVar(&stated.types, "device-type", nil, "need a device of this `TYPE`: gpu, cpu or accelerator, best first")
-	cmd.Flags().BoolVar(&fleet, "fleet", false, "make a table for the built-in profiles, or for each --machine")
+	cmd.Flags().BoolVar(&fleet, "fleet", false, "make a table for the built-in machines, or for each --machine")
 	cmd.Flags().StringSliceVar(&required, "require", nil, "fail if the table leaves out this `MACHINE`, a name or a pattern; after NAME:degraded a build without OpenCL will do")
 	cmd.Flags().StringVar(&bugReport, "bug-report", "", "write Markdown to attach to a bug, with no personal details, to `FILE`")
 	return in.command(cmd, func(ctx context.Context, args []string) error {
@@ -88,30 +87,25 @@ environment or venv, if there is one, and installs nothing.`,
 			if bugReport != "" {
 				return usagef("--bug-report describes one machine, not a fleet")
 			}
-			if err := in.checkFleet(ctx, question); err != nil {
-				return err
-			}
-			return in.requireMachines(required)
+			return in.checkFleet(ctx, question, required)
 		}
 		return in.check(ctx, question, bugReport)
 	}, quickFlags, probeFlags, machineFlags, sourceFlags, choiceFlags, prefixFlags)
 }
 
 func (in *invocation) check(ctx context.Context, question installer.Question, bugReport string) error {
-	prefix, options, err := in.openToRead()
+	prefix, options, err := in.open(installer.OpenToRead)
 	if err != nil {
 		return err
 	}
 	result, err := prefix.Check(ctx, question, options)
-	in.namePrefixInAdvice(result.Prefix, prefix)
+	in.reportTarget(result)
 	in.out.NoUsers = result.NoUsers
 	in.report.SetSoftware(result.Software)
-	if options.Machine == nil && result.Machine != nil {
-		if in.report.SetView(result.Machine); len(question.Plugins) == 0 {
-			in.footer = func() {
-				in.out.View(result.Machine)
-				in.out.Users(result.Software)
-			}
+	if options.Machine == nil && result.Machine != nil && len(question.Plugins) == 0 {
+		in.footer = func() {
+			in.out.View(result.Machine)
+			in.out.Users(result.Software)
 		}
 	}
 	in.progress.stop()
@@ -124,15 +118,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	}
 	in.showPlan(result, err, func(resolver.Plugin) string { return "can run here" })
 	if err == nil {
-		switch status := result.Plan.Status; status {
-		case resolver.Failed, resolver.NeedsRun, resolver.Incomplete:
-			in.report.ExitCode = report.ExitMachine
-			if findings := result.Plan.Findings; len(findings) > 0 && findings[0].Code == manifest.CodeFileModified {
-				in.report.ExitCode = report.ExitIntegrity
-			}
-		case resolver.Unknown:
-			in.report.ExitCode = report.ExitUnknown
-		}
+		in.report.ExitCode = report.ExitCodeOfPlan(result.Plan)
 	}
 	if bugReport == "" || result.Machine == nil {
 		return err
@@ -141,15 +127,9 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
 		findings = failure.Findings
 	}
-	paths := append(slices.DeleteFunc(slices.Clone(question.Plugins), func(arg string) bool { return !locate.IsFile(arg) && !isFolder(arg) }), result.Prefix)
-	for _, path := range paths {
-		absolute, _ := filepath.Abs(path)
-		paths = append(paths, absolute, filepath.Base(path))
-	}
-	for _, software := range result.Software {
-		paths = append(paths, software.Program, software.Loader)
-	}
-	if err := output.BugReport.Write(bugReport, machinefile.BugReport(result.Machine, findings, Version, paths...)); err != nil {
+	private := append(slices.DeleteFunc(slices.Clone(question.Plugins), func(arg string) bool { return !locate.IsFile(arg) && !isFolder(arg) }), result.Prefix)
+	text := machinefile.BugReport(result.Machine, findings, result.Software, Version, private...)
+	if err := output.BugReport.Write(bugReport, text); err != nil {
 		return err
 	}
 	in.wrote(bugReport)

@@ -35,6 +35,8 @@ type invocation struct {
 	// out takes a command's answer, and errs what went wrong. Either may be silenced for a machine reader.
 	out, errs *text.Printer
 	progress  progress
+	// opened is the folder of the prefix that was opened. Another may answer in place of the default one.
+	opened string
 	// started is whether the command line was understood.
 	started bool
 	// footer, if set, writes what belongs after the verdict, even if that is a failure.
@@ -203,14 +205,4 @@ func isTerminal(stream *os.File) bool {
 
 func usagef(format string, args ...any) *manifest.Error {
 	return manifest.Errorf(manifest.CodeUsage, format, args...)
-}
-
-// asWarnings lowers the errors among findings that do not make this command fail.
-func asWarnings(findings []manifest.Finding) []manifest.Finding {
-	for i, f := range findings {
-		if f.Severity == manifest.SeverityError {
-			findings[i].Severity = manifest.SeverityWarning
-		}
-	}
-	return findings
 }

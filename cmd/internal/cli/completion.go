@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -22,7 +22,7 @@ func (in *invocation) defineCompletions(root *cobra.Command) {
 		"progress": words(progressModes...), "print": words(printStatus), "shell": words(text.Shells...),
 		"device-type": words("gpu", "cpu", "accelerator"), "format": words("text", "github"),
 		"os": words("linux", "windows", "darwin"), "arch": words("amd64", "arm64"),
-		"prefix": folders, "app": folders, "sysroot": folders, "plugin": in.completeInstalled, "machine": completeProfiles,
+		"prefix": folders, "app": folders, "sysroot": folders, "plugin": in.completeInstalled, "machine": completeMachines,
 	}
 	for _, cmd := range append(root.Commands(), root) {
 		for name, complete := range byFlag {
@@ -31,18 +31,18 @@ func (in *invocation) defineCompletions(root *cobra.Command) {
 	}
 }
 
-func completeProfiles(_ *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-	for _, profile := range machinefile.Fleet() {
-		if typed != "" && strings.HasPrefix(profile.Name, typed) {
-			names = append(names, cobra.CompletionWithDesc(profile.Name, profile.Machine.Label))
+func completeMachines(_ *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+	for _, machine := range machinefile.Fleet() {
+		if typed != "" && strings.HasPrefix(machine.Name, typed) {
+			names = append(names, cobra.CompletionWithDesc(machine.Name, machine.Machine.Label))
 		}
 	}
 	return names, cobra.ShellCompDirectiveDefault
 }
 
-func (in *invocation) completeInstalled(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if state, err := in.stateToComplete(); err == nil {
-		for _, pkg := range state.Packages {
+func (in *invocation) completeInstalled(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if result := in.askToComplete(cmd, (*installer.Prefix).Target); result != nil {
+		for _, pkg := range result.State.Packages {
 			names = append(names, pkg.Manifest.Name)
 		}
 	}
@@ -51,21 +51,24 @@ func (in *invocation) completeInstalled(*cobra.Command, []string, string) (names
 
 func (in *invocation) completeDevices(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	choices := []string{resolver.ChoiceAuto, resolver.ChoiceNone}
-	in.flags.options.Probe.Quick, in.flags.options.Probe.Env = true, launch.Outside(nil)
-	if state, err := in.stateToComplete(); err == nil {
-		if m, err := launch.Reprobe(cmd.Context(), state.ProbeOptions(in.flags.options)); err == nil {
-			for _, d := range m.Devices {
-				choices = append(choices, cobra.CompletionWithDesc(d.ID, text.Escape(d.Name)))
-			}
+	in.flags.options.Probe.Quick = true
+	if result := in.askToComplete(cmd, (*installer.Prefix).Probe); result != nil {
+		for _, d := range result.Machine.Devices {
+			choices = append(choices, cobra.CompletionWithDesc(d.ID, text.Escape(d.Name)))
 		}
 	}
 	return choices, cobra.ShellCompDirectiveNoFileComp
 }
 
-func (in *invocation) stateToComplete() (*installer.State, error) {
+// askToComplete makes a call for a shell, which has no use for an error. It returns nil for one.
+func (in *invocation) askToComplete(cmd *cobra.Command, call func(*installer.Prefix, context.Context, installer.Options) (*installer.Result, error)) *installer.Result {
 	prefix, err := installer.OpenToRead(in.flags.prefix)
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	return prefix.State()
+	result, err := call(prefix, cmd.Context(), in.flags.options)
+	if err != nil {
+		return nil
+	}
+	return result
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/clresolve/clresolve/installer"
 	"github.com/spf13/cobra"
 )
 
@@ -15,7 +16,7 @@ func (in *invocation) devicesCommand() *cobra.Command {
 		Args:    atMost(0),
 	}
 	return in.command(cmd, func(ctx context.Context, _ []string) error {
-		prefix, options, err := in.openToRead()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
@@ -24,6 +25,7 @@ func (in *invocation) devicesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		in.reportTarget(result)
 		m := result.Machine
 		in.report.SetDevices(m)
 		in.progress.stop()

@@ -29,7 +29,7 @@ Each is checked afterwards, and taken back if it made things worse. System drive
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the repairs")
 	cmd.Flags().BoolVar(&undo, "undo", false, "take back the repairs made earlier")
 	return in.command(cmd, func(ctx context.Context, _ []string) error {
-		prefix, options, err := in.openToRead()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
@@ -40,13 +40,13 @@ Each is checked afterwards, and taken back if it made things worse. System drive
 			mode = installer.FixApply
 		}
 		fixed, err := prefix.Fix(ctx, mode, options)
-		in.namePrefixInAdvice(fixed.Prefix, prefix)
+		in.reportTarget(fixed.Target)
 		switch {
 		case undo && err == nil:
 			in.listUndone(&fixed.Result)
 		case fixed.Machine != nil:
 			// Repairs made before a failure stay in force, so they are listed even then.
-			if in.listRepairs(&fixed.Result, yes); err == nil {
+			if in.listRepairs(fixed, yes); err == nil {
 				in.adviseAfterRepairs(fixed, yes)
 			}
 		}
@@ -54,7 +54,7 @@ Each is checked afterwards, and taken back if it made things worse. System drive
 	}, probeFlags, quickFlags, prefixFlags)
 }
 
-func (in *invocation) listRepairs(result *repair.Result, made bool) {
+func (in *invocation) listRepairs(result *installer.Fixed, made bool) {
 	in.report.SetDevices(result.Machine)
 	in.report.Repairs = append([]repair.Repair{}, result.Repairs...)
 	changed := false
@@ -72,7 +72,7 @@ func (in *invocation) listRepairs(result *repair.Result, made bool) {
 		}
 	}
 	in.report.Changed = &changed
-	for _, note := range repair.LeftOut(result.Machine) {
+	for _, note := range result.LeftOut {
 		in.report.Add(note)
 		in.out.Marked(text.Aside, "%s", note.Summary)
 	}
@@ -84,8 +84,8 @@ func (in *invocation) adviseAfterRepairs(result *installer.Fixed, made bool) {
 	}
 	in.report.Add(result.Remaining...)
 	again := "clresolve fix"
-	if result.App != "" {
-		again += " --app " + shell.Quote(runtime.GOOS, result.App)
+	if result.Target.App != "" {
+		again += " --app " + shell.Quote(runtime.GOOS, result.Target.App)
 	}
 	in.out.Gap()
 	switch {

@@ -3,21 +3,19 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// checkFleet writes a table for each plugin. It succeeds even if some machines cannot run the plugin.
-func (in *invocation) checkFleet(ctx context.Context, question installer.Question) error {
+// checkFleet writes a table for each plugin. It fails only if one of the required machines cannot run a plugin.
+func (in *invocation) checkFleet(ctx context.Context, question installer.Question, required []string) error {
 	fleet, err := in.takeMachines()
 	if err != nil {
 		return err
@@ -25,11 +23,7 @@ func (in *invocation) checkFleet(ctx context.Context, question installer.Questio
 	if len(fleet) == 0 {
 		fleet = machinefile.Fleet()
 	}
-	options, err := in.options()
-	if err != nil {
-		return err
-	}
-	prefix, err := installer.OpenToRead(in.flags.prefix)
+	prefix, options, err := in.open(installer.OpenToRead)
 	if err != nil {
 		return err
 	}
@@ -37,76 +31,26 @@ func (in *invocation) checkFleet(ctx context.Context, question installer.Questio
 	if err != nil {
 		return err
 	}
-	for i, verdicts := range rows {
+	var names []string
+	var cells []report.Plugin
+	for i, briefs := range rows {
 		row := report.FleetRow{Machine: fleet[i].Name, Label: fleet[i].Machine.Label, Source: fleet[i].Machine.Source}
-		for _, verdict := range verdicts {
-			row.Plugins = append(row.Plugins, fleetCell(verdict))
+		for _, brief := range briefs {
+			row.Plugins = append(row.Plugins, report.InBrief(brief))
 		}
 		in.report.Fleet = append(in.report.Fleet, row)
+		names, cells = append(names, row.Machine), append(cells, row.Plugins...)
 	}
 	in.progress.stop()
 	for column := range rows[0] {
 		in.fleetTable(column)
 	}
 	if slices.ContainsFunc(fleet, func(n machinefile.Named) bool { return n.Machine.Source == platforms.SourceModel }) {
-		in.out.Line("The built-in profiles are modelled from published facts, not measured.")
-	}
-	var cells []report.Plugin
-	for _, row := range in.report.Fleet {
-		cells = append(cells, row.Plugins...)
+		in.out.Line("The built-in machines are modelled from published facts, not measured.")
 	}
 	in.sayIfKernelsUnbuilt(cells)
 	in.out.Line("Give one machine's name or file to --machine for the whole story, and the fix.")
-	return nil
-}
-
-func fleetCell(verdict installer.Verdict) report.Plugin {
-	cell := report.Plugin{Name: verdict.Plugin, Status: resolver.Failed, Candidates: []string{}}
-	var plugins []resolver.Plugin
-	var fallback string
-	failure, refused := errors.AsType[*resolver.Failure](verdict.Failure)
-	if refused {
-		plugins = failure.Plugins
-	} else if verdict.Plan != nil {
-		plugins = verdict.Plan.Plugins
-	}
-	for _, plugin := range plugins {
-		if plugin.Manifest.Name == verdict.Plugin {
-			cell = report.Planned(plugin)
-		}
-		if plugin.Diagnosis != nil && !refused {
-			cell.Reason = firstCause(*plugin.Diagnosis)
-		}
-		if plugin.Manifest.IsProfile() {
-			cell.Reason = cmp.Or(cell.Reason, plugin.Reason)
-		}
-		if plugin.Status == resolver.Degraded {
-			fallback = cmp.Or(fallback, plugin.Fallback)
-		}
-	}
-	switch {
-	case refused && len(failure.Refusals) > 0:
-		refusal := failure.Refusals[0]
-		cell.Status, cell.Reason = failure.Status, cmp.Or(firstCause(refusal.Report), refusal.Reason, refusal.Verdict)
-		if refusal.Plugin != verdict.Plugin {
-			cell.Reason = "for " + refusal.Plugin + ": " + cell.Reason
-		}
-	case verdict.Failure != nil:
-		cell.Reason, _, _ = strings.Cut(verdict.Failure.Error(), "\n")
-	default:
-		cell.Status, cell.Reason = verdict.Plan.Status, cmp.Or(cell.Reason, fallback)
-	}
-	return cell
-}
-
-// firstCause returns the first thing that is wrong, or "".
-func firstCause(diagnosis diagnose.Report) string {
-	for _, cause := range diagnosis.Causes {
-		if cause.Code != "" {
-			return cause.Brief
-		}
-	}
-	return ""
+	return check.Require(required, names, rows)
 }
 
 func (in *invocation) fleetTable(column int) {

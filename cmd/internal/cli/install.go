@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,32 +13,6 @@ import (
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// prefixWork is a command's work on the prefix that it is for.
-type prefixWork func(ctx context.Context, prefix *installer.Prefix, args []string, options installer.Options) error
-
-// onPrefix opens the prefix for a command.
-func (in *invocation) onPrefix(work prefixWork) func(context.Context, []string) error {
-	return func(ctx context.Context, args []string) error {
-		options, err := in.options()
-		if err != nil {
-			return err
-		}
-		prefix, err := installer.Open(in.flags.prefix)
-		if err != nil {
-			return err
-		}
-		in.report.Prefix = prefix.Dir()
-		return work(ctx, prefix, args, options)
-	}
-}
-
-// noteState puts the prefix's generation and choice in the report.
-func (in *invocation) noteState(state *installer.State) {
-	if state != nil {
-		in.report.Generation, in.report.Choice, in.report.Only = state.Generation, cmp.Or(state.Choice, resolver.ChoiceAuto), state.Only
-	}
-}
-
 func (in *invocation) installCommand() *cobra.Command {
 	var lock string
 	cmd := &cobra.Command{
@@ -50,7 +23,7 @@ With no arguments it chooses builds again for what is installed, as is wise afte
 With --machine it builds an image for that machine.
 
 A NAME that "clresolve profiles" lists goes into the --app environment instead: that environment's own conda, mamba,
-pip or uv installs it, which is not rolled back, and clresolve then makes the repairs of fix and runs its proof.`,
+pixi, pip or uv installs it, which is not rolled back, and clresolve then makes the repairs of fix and runs its proof.`,
 		Example: `  clresolve install pyopencl --app "$CONDA_PREFIX" --with-runtime
   clresolve install ./denoise3d/clresolve.yaml
   clresolve install denoise3d@^1.4 --index https://example.org/plugins --host napari@0.6.1
@@ -59,14 +32,13 @@ pip or uv installs it, which is not rolled back, and clresolve then makes the re
 	cmd.Flags().StringVar(&lock, "lock", "", "install what the lock `FILE` pins")
 	cmd.Flags().StringSliceVar(&in.flags.options.Forget, "forget", nil, "clear a remembered `SETTING`: app, loader, host, index or trust; repeatable")
 	return in.command(cmd, in.onPrefix(func(ctx context.Context, prefix *installer.Prefix, args []string, options installer.Options) error {
-		result, err := prefix.Install(ctx, args, lock, options)
-		return in.showInstall(ctx, prefix, options, result, err)
+		return in.showInstall(prefix.Install(ctx, args, lock, options))
 	}), prefixFlags, sourceFlags, choiceFlags, quickFlags, probeFlags, machineFlags, waitFlags)
 }
 
-func (in *invocation) showInstall(ctx context.Context, prefix *installer.Prefix, options installer.Options, result *installer.Result, err error) error {
+func (in *invocation) showInstall(result *installer.Result, err error) error {
 	in.report.Changed = &result.Changed
-	in.noteState(result.State)
+	in.reportTarget(result)
 	if result.Software != nil {
 		return in.showSoftwareInstall(result, err)
 	}
@@ -85,22 +57,13 @@ func (in *invocation) showInstall(ctx context.Context, prefix *installer.Prefix,
 		}
 	}
 	if len(result.State.Packages) == 0 {
-		in.out.Line("Nothing is installed in %s. Name a plugin to install one.", prefix.Dir())
+		in.out.Line("Nothing is installed in %s. Name a plugin to install one.", result.Prefix)
 		return nil
-	}
-	if options.Machine == nil {
-		// This warms the first launch's cache, and reports now what would stop that launch.
-		options.Fetch.Progress = nil
-		_, _, err := prefix.Environment(ctx, "", options)
-		if obstacle, explained := errors.AsType[*manifest.Error](err); explained {
-			in.report.Add(asWarnings(obstacle.Findings)...)
-			in.out.Findings(in.report.Findings)
-		}
 	}
 	if result.Changed {
 		in.out.Gap()
-		if app := result.State.App; options.Machine == nil && result.Plan.Status == resolver.Ready && installer.FollowedBy(app) != nil {
-			in.out.Instruct("Python in "+app+" is set up from its next start. Start other programs with", in.selfCommand("run")+" -- COMMAND")
+		if result.Hooked && result.Plan.Status == resolver.Ready {
+			in.out.Instruct("Python in "+result.State.App+" is set up from its next start. Start other programs with", in.selfCommand("run")+" -- COMMAND")
 			return nil
 		}
 		in.out.Instruct("Start a program that uses the plugins with", in.selfCommand("run")+" -- COMMAND")
@@ -115,4 +78,41 @@ func named(name string) func(installer.Package) bool {
 // selfCommand returns how to run another command on the same prefix.
 func (in *invocation) selfCommand(name string) string {
 	return manifest.Own(name).OnPrefix(in.out.Prefix).String()
+}
+
+// showSoftwareInstall tells each step that was taken, even if a later one failed, and then the verdicts.
+func (in *invocation) showSoftwareInstall(result *installer.Result, err error) error {
+	in.progress.stop()
+	in.report.SetDevices(result.Machine)
+	in.report.SetSoftware(result.Software)
+	in.report.Repairs = result.Repairs
+	if plan := result.Plan; plan != nil {
+		in.report.Status = plan.Status
+		in.report.SetPlugins(plan.Plugins, result.State)
+		in.report.Add(plan.Findings...)
+	}
+	in.report.Add(result.Findings...)
+	for _, pkg := range result.Added {
+		in.out.Marked(text.Good, "%s is installed in %s.", text.Title(pkg.Manifest), in.report.Prefix)
+	}
+	for _, f := range slices.DeleteFunc(slices.Clone(result.Findings), func(f manifest.Finding) bool { return f.Code != manifest.CodePackageManager }) {
+		in.out.Marked(text.Good, "%s", f.Summary)
+		in.out.Verbatim("    %s", f.Evidence[0])
+	}
+	for _, r := range result.Repairs {
+		in.out.Marked(text.Good, "Done: %s.", r.Summary)
+	}
+	if _, refused := errors.AsType[*resolver.Failure](err); refused {
+		in.errs.Findings(result.Findings)
+		return err
+	}
+	printer := in.out
+	if err != nil {
+		printer = in.errs // The error's findings follow there, and must not repeat a verdict.
+	}
+	for _, software := range result.Software {
+		printer.Software(software)
+	}
+	printer.Findings(in.report.Findings)
+	return err
 }

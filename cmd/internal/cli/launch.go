@@ -11,15 +11,15 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
 const pluginUsage = "select the device of the plugin with this `NAME`, where no one device suits them all"
 
 // reportLaunch reports a launch environment, or as much as was learnt before err, which it returns.
-func (in *invocation) reportLaunch(environment *launch.Environment, state *installer.State, err error) error {
-	in.reportInstalled(state)
+func (in *invocation) reportLaunch(prepared installer.Launch, err error) error {
+	environment, state := prepared.Environment, prepared.State
+	in.reportInstalled(prepared.Result)
 	if environment != nil {
 		in.report.SetDevices(environment.Machine)
 	}
@@ -80,15 +80,15 @@ func (in *invocation) envCommand() *cobra.Command {
 		if !slices.Contains(text.Shells, shell) {
 			return usagef("--shell takes %s, not %q", wordlist.Join(text.Shells, "or"), shell)
 		}
-		prefix, options, err := in.openToRead()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
-		environment, state, err := prefix.Environment(ctx, plugin, options)
-		if err = in.reportLaunch(environment, state, err); err != nil || in.flags.json || in.flags.print != "" {
+		prepared, err := prefix.Prepare(ctx, plugin, options)
+		if err = in.reportLaunch(prepared, err); err != nil || in.flags.json || in.flags.print != "" {
 			return err
 		}
-		script, err := text.Script(shell, environment.Variables)
+		script, err := text.Script(shell, prepared.Environment.Variables)
 		if err == nil {
 			_, err = os.Stdout.WriteString(script)
 		}
@@ -102,7 +102,7 @@ func (in *invocation) runCommand() *cobra.Command {
 		Use:   "run -- COMMAND [ARG...]",
 		Short: "Start a program with the plugins, the healthy drivers and the right device",
 		Long: `Start a program with the plugins on its search paths, only the healthy drivers in its sight, the variables
-that those drivers need, and the chosen device selected in each host's terms. The exit code is the program's,
+that those drivers need, and the chosen device selected in each program's terms. The exit code is the program's,
 or 125 if clresolve itself fails.`,
 		Example: `  clresolve run -- napari
   clresolve run --device nvidia -- darktable
@@ -113,12 +113,12 @@ or 125 if clresolve itself fails.`,
 	cmd.Flags().StringVar(&plugin, "plugin", "", pluginUsage)
 	cmd.Flags().StringVar(&in.flags.options.Device, "device", "", deviceUsage)
 	return in.command(cmd, func(ctx context.Context, args []string) error {
-		prefix, options, err := in.openToRead()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
 		prepared, err := prefix.Launch(ctx, plugin, options, args[0], args[1:]...)
-		if err := in.reportLaunch(prepared.Environment, prepared.State, err); err != nil {
+		if err := in.reportLaunch(prepared, err); err != nil {
 			return err
 		}
 		in.startCommand = func() (int, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"os"
 	"runtime"
@@ -68,20 +69,38 @@ func (in *invocation) client() (*download.Client, error) {
 	return download.New(options)
 }
 
-// openToRead returns the prefix and the options for a command that reads the prefix and does not change it.
-func (in *invocation) openToRead() (*installer.Prefix, installer.Options, error) {
+// prefixWork is a command's work on the prefix that it is for.
+type prefixWork func(ctx context.Context, prefix *installer.Prefix, args []string, options installer.Options) error
+
+// onPrefix opens the prefix for a command that cannot do without one.
+func (in *invocation) onPrefix(work prefixWork) func(context.Context, []string) error {
+	return func(ctx context.Context, args []string) error {
+		prefix, options, err := in.open(installer.Open)
+		if err != nil {
+			return err
+		}
+		return work(ctx, prefix, args, options)
+	}
+}
+
+// open returns the prefix and the options. The opener is installer.Open or installer.OpenToRead.
+func (in *invocation) open(opener func(dir string) (*installer.Prefix, error)) (*installer.Prefix, installer.Options, error) {
 	options, err := in.options()
 	if err != nil {
 		return nil, options, err
 	}
-	prefix, err := installer.OpenToRead(in.flags.prefix)
+	prefix, err := opener(in.flags.prefix)
+	if err == nil {
+		in.opened = prefix.Dir()
+	}
 	return prefix, options, err
 }
 
-// namePrefixInAdvice adds --prefix to advised commands when the application's own prefix answered in place of the default.
-func (in *invocation) namePrefixInAdvice(answered string, asked *installer.Prefix) {
-	if answered != asked.Dir() {
-		in.out.Prefix = shell.Quote(runtime.GOOS, answered)
+// reportTarget reports what a call worked on. Advice names the prefix if the application's own stood in for the default.
+func (in *invocation) reportTarget(result *installer.Result) {
+	in.report.SetTarget(result)
+	if result.Prefix != "" && result.Prefix != in.opened {
+		in.out.Prefix = shell.Quote(runtime.GOOS, result.Prefix)
 		in.errs.Prefix = in.out.Prefix
 	}
 }

@@ -9,19 +9,18 @@ import (
 	"github.com/clresolve/clresolve/installer"
 )
 
-// reportInstalled lists the live packages as the last install found them.
-func (in *invocation) reportInstalled(state *installer.State) {
-	if in.noteState(state); state == nil {
-		return
+// reportInstalled reports the target, and lists its live packages as the last install found them.
+func (in *invocation) reportInstalled(result *installer.Result) {
+	if in.reportTarget(result); result.State != nil {
+		in.report.SetPlugins(result.State.Plugins(), result.State)
 	}
-	in.report.SetPlugins(state.Plugins(), state)
 }
 
 // showChange reports a call that did not resolve. headline is written if it succeeded.
 func (in *invocation) showChange(result *installer.Result, err error, headline func()) error {
 	in.progress.stop()
 	in.report.Changed = &result.Changed
-	in.reportInstalled(result.State)
+	in.reportInstalled(result)
 	in.report.Add(result.Findings...)
 	if err == nil {
 		headline()
@@ -40,14 +39,14 @@ func (in *invocation) listCommand() *cobra.Command {
 	}
 	return in.command(cmd, in.onPrefix(func(ctx context.Context, prefix *installer.Prefix, _ []string, options installer.Options) error {
 		result, err := prefix.List(ctx, options)
-		if err != nil {
+		if in.reportInstalled(result); err != nil {
 			return err
 		}
 		state := result.State
-		in.report.Add(asWarnings(result.Findings)...)
+		in.report.Add(result.Findings...)
 		defer in.out.Findings(result.Findings)
-		if in.reportInstalled(state); len(state.Packages) == 0 {
-			in.out.Line("Nothing is installed in %s.", prefix.Dir())
+		if len(state.Packages) == 0 {
+			in.out.Line("Nothing is installed in %s.", result.Prefix)
 			return nil
 		}
 		table := [][]string{{"NAME", "VERSION", "BUILD", "STATUS", "DEVICE"}}
@@ -60,7 +59,7 @@ func (in *invocation) listCommand() *cobra.Command {
 		}
 		in.out.HeadedTable("", table)
 		in.out.Gap()
-		in.out.Line("Prefix %s, generation %d, device %s.", prefix.Dir(), state.Generation, in.report.Choice)
+		in.out.Line("Prefix %s, generation %d, device %s.", result.Prefix, state.Generation, in.report.Choice)
 		return nil
 	}), prefixFlags)
 }
@@ -79,7 +78,7 @@ func (in *invocation) verifyCommand() *cobra.Command {
 		result, err := prefix.Verify(ctx, repair, options)
 		return in.showChange(result, err, func() {
 			if len(result.State.Packages) == 0 {
-				in.out.Line("Nothing is installed in %s.", prefix.Dir())
+				in.out.Line("Nothing is installed in %s.", result.Prefix)
 				return
 			}
 			outcome := "as installed"

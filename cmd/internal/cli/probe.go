@@ -3,9 +3,8 @@ package cli
 import (
 	"context"
 
+	"github.com/clresolve/clresolve/installer"
 	"github.com/spf13/cobra"
-
-	"github.com/clresolve/clresolve/platforms/diagnose"
 )
 
 func (in *invocation) probeCommand() *cobra.Command {
@@ -20,7 +19,7 @@ func (in *invocation) probeCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&selftest, "selftest", false, "also run the test kernel on each device")
 	return in.command(cmd, func(ctx context.Context, _ []string) error {
-		prefix, options, err := in.openToRead()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
@@ -29,12 +28,11 @@ func (in *invocation) probeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		in.namePrefixInAdvice(result.Prefix, prefix)
+		in.reportTarget(result)
 		m := result.Machine
 		in.report.Machine = m
 		in.report.SetDevices(m)
-		// Gathering the facts has succeeded, whatever they are.
-		in.report.Add(asWarnings(diagnose.Explain(m, nil).Findings)...)
+		in.report.Add(result.Findings...)
 		in.out.Machine(m)
 		return nil
 	}, probeFlags, machineFlags, prefixFlags)

@@ -31,19 +31,16 @@ hardware unless --machine is given; repeat that to hold the versions that each o
 	cmd.Flags().StringVarP(&lockFile, "output", "o", "", "write a lock to `FILE`")
 	return in.command(cmd, func(ctx context.Context, args []string) error {
 		postponeCollection()
-		prefix, err := installer.OpenToRead(in.flags.prefix)
-		if err != nil {
-			return err
-		}
 		if lockFile != "" {
-			return in.writeLock(ctx, prefix, args, fileAt(lockFile, catalog.LockName))
+			return in.writeLock(ctx, args, fileAt(lockFile, catalog.LockName))
 		}
-		options, err := in.options()
+		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
 		}
 		options.Probe.Quick = true
 		result, err := prefix.Resolve(ctx, installer.Question{Plugins: args}, options)
+		in.reportTarget(result)
 		in.showPlan(result, err, func(plugin resolver.Plugin) string {
 			if slices.ContainsFunc(result.Added, named(plugin.Manifest.Name)) || options.Machine != nil || len(result.State.Packages) == 0 {
 				return "would be installed"
@@ -54,7 +51,7 @@ hardware unless --machine is given; repeat that to hold the versions that each o
 	}, sourceFlags, choiceFlags, machineFlags, probeFlags, prefixFlags)
 }
 
-func (in *invocation) writeLock(ctx context.Context, prefix *installer.Prefix, plugins []string, lockFile string) error {
+func (in *invocation) writeLock(ctx context.Context, plugins []string, lockFile string) error {
 	if err := output.Lock.Check(lockFile); err != nil {
 		return err
 	}
@@ -62,7 +59,7 @@ func (in *invocation) writeLock(ctx context.Context, prefix *installer.Prefix, p
 	if err != nil {
 		return err
 	}
-	options, err := in.options()
+	prefix, options, err := in.open(installer.OpenToRead)
 	if err != nil {
 		return err
 	}

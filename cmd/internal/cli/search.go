@@ -28,13 +28,14 @@ installed here, or the reason why none would. Without --index it searches the in
 	cmd.Flags().BoolVar(&onlyRunning, "runs", false, "list only the plugins that would run")
 	return in.command(cmd, in.onPrefix(func(ctx context.Context, prefix *installer.Prefix, words []string, options installer.Options) error {
 		matches, result, err := prefix.Search(ctx, words, options)
+		in.reportTarget(result)
 		if in.progress.stop(); err != nil {
 			return err
 		}
 		in.report.SetDevices(result.Machine)
 		for _, match := range matches {
-			if row := searchRow(match); !onlyRunning || runs(row.Status) {
-				in.report.Plugins = append(in.report.Plugins, row)
+			if !onlyRunning || match.Brief.Runs() {
+				in.report.Plugins = append(in.report.Plugins, searchRow(match))
 			}
 		}
 		in.searchTable(len(matches))
@@ -44,19 +45,9 @@ installed here, or the reason why none would. Without --index it searches the in
 	}), prefixFlags, sourceFlags, []string{"host", "pre"}, quickFlags, probeFlags, machineFlags)
 }
 
-func runs(status resolver.Status) bool {
-	return status != resolver.Failed && status != resolver.Unknown
-}
-
 func searchRow(match installer.Match) report.Plugin {
-	row, m := fleetCell(match.Verdict), match.Manifest
+	row, m := report.InBrief(match.Brief), match.Manifest
 	row.Latest, row.Summary, row.License, row.Homepage = m.Version.String(), m.Summary, m.License, m.Homepage
-	if !runs(row.Status) {
-		row.Version, row.Artifact, row.Yanked = &row.Latest, nil, m.Yanked
-	}
-	if row.Yanked != "" {
-		row.Reason = "it was yanked (" + row.Yanked + ")"
-	}
 	return row
 }
 

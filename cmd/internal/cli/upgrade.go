@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -32,14 +31,14 @@ func (in *invocation) upgradeCommand() *cobra.Command {
 		if err == nil {
 			in.showChanges("Changed:", result)
 		}
-		return in.showInstall(ctx, prefix, options, result, err)
+		return in.showInstall(result, err)
 	}), prefixFlags, sourceFlags, choiceFlags, quickFlags, probeFlags, machineFlags, waitFlags)
 }
 
 func (in *invocation) previewUpgrade(ctx context.Context, prefix *installer.Prefix, names []string, options installer.Options) error {
 	result, err := prefix.PreviewUpgrade(ctx, names, options)
 	in.report.Changed = new(false)
-	in.noteState(result.State)
+	in.reportTarget(result)
 	if err == nil {
 		in.showChanges("Would change:", result)
 	}
@@ -58,15 +57,7 @@ func (in *invocation) previewUpgrade(ctx context.Context, prefix *installer.Pref
 // showChanges reports each package that comes, goes, or gets another version or build.
 func (in *invocation) showChanges(heading string, result *installer.Result) {
 	in.progress.stop()
-	in.report.Changes = []report.Change{}
-	for _, pkg := range slices.Concat(result.Added, result.Removed) {
-		change := report.Change{Name: pkg.Manifest.Name}
-		if !slices.ContainsFunc(in.report.Changes, func(other report.Change) bool { return other.Name == change.Name }) {
-			change.From, change.FromArtifact = versionAndBuild(result.Removed, change.Name)
-			change.To, change.ToArtifact = versionAndBuild(result.Added, change.Name)
-			in.report.Changes = append(in.report.Changes, change)
-		}
-	}
+	in.report.SetChanges(result.Changes())
 	if len(in.report.Changes) == 0 {
 		return
 	}
@@ -79,13 +70,4 @@ func (in *invocation) showChanges(heading string, result *installer.Result) {
 		in.out.Line("  %s %s → %s", change.Name, from, to)
 	}
 	in.out.Gap()
-}
-
-func versionAndBuild(packages []installer.Package, name string) (version, build *string) {
-	i := slices.IndexFunc(packages, named(name))
-	if i < 0 {
-		return nil, nil
-	}
-	described := report.Planned(resolver.Plugin{Manifest: packages[i].Manifest, Artifact: packages[i].Artifact})
-	return described.Version, described.Artifact
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
-	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -27,29 +26,18 @@ and install prefers builds without OpenCL. With no argument it shows the choice.
 	}
 	cmd.Flags().BoolVar(&in.flags.options.Only, "only", false, "hide every other device from all programs")
 	return in.command(cmd, in.onPrefix(func(ctx context.Context, prefix *installer.Prefix, args []string, options installer.Options) error {
-		if followed := installer.FollowedBy(options.App); in.flags.prefix == "" && followed != nil {
-			prefix, in.report.Prefix = followed, followed.Dir()
-		}
 		if len(args) == 0 {
-			state, err := prefix.State()
-			if in.noteState(state); err == nil {
+			result, err := prefix.Target(ctx, options)
+			if in.reportTarget(result); err == nil {
 				in.out.Line("%s", in.report.Choice)
 			}
 			return err
 		}
-		options.Probe.Quick = true
 		result, err := prefix.Use(ctx, args[0], options)
 		in.report.Changed = &result.Changed
 		in.report.SetDevices(result.Machine)
-		if in.noteState(result.State); err != nil {
+		if in.reportTarget(result); err != nil {
 			return err
-		}
-		if result.State.Choice != "" && options.Machine == nil {
-			// A trial launch tells whether the choice can be held. What it caches must have the test kernel's results.
-			options.Probe.Quick = false
-			if environment, _, err := prefix.Environment(ctx, "", options); err == nil {
-				in.report.Add(environment.Findings...)
-			}
 		}
 		in.showChoice(result)
 		return nil
@@ -69,12 +57,11 @@ func (in *invocation) showChoice(result *installer.Result) {
 		}
 		in.out.Marked(text.Good, "`clresolve run` will use %s (%s)%s.", result.Machine.Device(choice).Name, choice, alone)
 	}
-	if app := result.State.App; installer.FollowedBy(app) != nil {
-		in.out.Line("So will Python in %s, from its next start.", app)
+	if result.Hooked {
+		in.out.Line("So will Python in %s, from its next start.", result.State.App)
 	}
 	if result.Plan != nil {
 		in.report.SetPlugins(result.Plan.Plugins, result.State)
-		in.report.Add(launch.Warnings(result.Plan)...)
 	}
 	in.report.Add(result.Findings...)
 	in.out.Findings(in.report.Findings)

@@ -44,6 +44,19 @@ func ExitCodeOf(code manifest.Code) int {
 	return ExitMachine
 }
 
+// ExitCodeOfPlan returns the exit code of a check that has come to a verdict.
+func ExitCodeOfPlan(plan *resolver.Plan) int {
+	switch {
+	case plan.Status == resolver.Ready, plan.Status == resolver.Degraded:
+		return ExitOK
+	case plan.Status == resolver.Unknown:
+		return ExitUnknown
+	case len(plan.Findings) > 0 && plan.Findings[0].Code == manifest.CodeFileModified:
+		return ExitIntegrity
+	}
+	return ExitMachine
+}
+
 // Exit marks the report as a failure.
 func (r *Report) Exit(code int) {
 	r.ExitCode, r.Status = code, resolver.Failed

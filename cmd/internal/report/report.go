@@ -11,6 +11,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/manual"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch/repair"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -31,9 +32,6 @@ type Report struct {
 
 	Software []Software `json:"software,omitzero"`
 	Profiles []Profile  `json:"profiles,omitempty"`
-	// App and Loader are the environment and the loader that a check looked through.
-	App    string `json:"app,omitempty"`
-	Loader string `json:"loader,omitempty"`
 
 	Proof   []resolver.Step    `json:"proof,omitempty"`
 	Machine *platforms.Machine `json:"machine,omitempty"`
@@ -41,6 +39,8 @@ type Report struct {
 	Repairs []repair.Repair    `json:"repairs,omitzero"`
 
 	Prefix     string   `json:"prefix,omitempty"`
+	App        string   `json:"app,omitempty"`
+	Loader     string   `json:"loader,omitempty"`
 	Generation int      `json:"generation,omitempty"`
 	Choice     string   `json:"choice,omitempty"`
 	Only       bool     `json:"only,omitempty"`
@@ -134,6 +134,14 @@ func known[T comparable](value T) *T {
 	return &value
 }
 
+// SetTarget records the prefix, the environment and the loader that a call worked on, and what that prefix has stored.
+func (r *Report) SetTarget(result *installer.Result) {
+	r.Prefix, r.App, r.Loader = result.Prefix, result.App, result.Loader
+	if state := result.State; state != nil {
+		r.Generation, r.Choice, r.Only = state.Generation, cmp.Or(state.Choice, resolver.ChoiceAuto), state.Only
+	}
+}
+
 // SetDevices lists the devices of a machine, which may be nil.
 func (r *Report) SetDevices(m *platforms.Machine) {
 	if m == nil {
@@ -169,6 +177,29 @@ func Planned(p resolver.Plugin) Plugin {
 		plugin.Artifact = &p.Artifact.ID
 	}
 	return plugin
+}
+
+// InBrief describes a cell of a table.
+func InBrief(b check.Brief) Plugin {
+	return Plugin{
+		Name: b.Name, Version: known(b.Version), Status: b.Status, Artifact: known(b.Artifact), Device: known(b.Device),
+		Candidates: append([]string{}, b.Candidates...), Wanted: true, Kernels: b.Kernels, Yanked: b.Yanked, Reason: b.Reason,
+	}
+}
+
+// SetChanges lists each package that comes, goes, or gets another version or build.
+func (r *Report) SetChanges(changes []installer.Change) {
+	describe := func(pkg *installer.Package) Plugin {
+		if pkg == nil {
+			return Plugin{}
+		}
+		return Planned(resolver.Plugin{Manifest: pkg.Manifest, Artifact: pkg.Artifact})
+	}
+	r.Changes = []Change{}
+	for _, change := range changes {
+		from, to := describe(change.From), describe(change.To)
+		r.Changes = append(r.Changes, Change{change.Name, from.Version, to.Version, from.Artifact, to.Artifact})
+	}
 }
 
 // SetPlugins lists a plan's members, except the nameless one that stands for the machine itself.

@@ -49,11 +49,6 @@ func Resolve(ctx context.Context, m *platforms.Machine, options Options, resolve
 	}
 }
 
-// Assign is [resolver.Assign] with the kernels tried.
-func Assign(ctx context.Context, m *platforms.Machine, options Options, installed []resolver.Plugin, choice string) (*resolver.Plan, error) {
-	return Resolve(ctx, m, options, func() (*resolver.Plan, error) { return resolver.Assign(m, installed, choice), nil })
-}
-
 // runner is one call of Resolve.
 type runner struct {
 	Options

@@ -22,9 +22,9 @@ type Result struct {
 	Findings []manifest.Finding
 }
 
-// Apply makes the repairs that Plan finds for m, which was probed with the options, one at a time. It probes again
+// Apply makes the repairs that Plan finds for m, one at a time. It probes again
 // after each, and takes back one that made things worse or did not help; that is an error finding in the result.
-func Apply(ctx context.Context, m *platforms.Machine, options probe.Options) (*Result, error) {
+func Apply(ctx context.Context, m *platforms.Machine, probeAgain func() (*platforms.Machine, error)) (*Result, error) {
 	repairs, root := Plan(m)
 	if len(repairs) == 0 {
 		return &Result{Machine: m}, nil
@@ -35,14 +35,14 @@ func Apply(ctx context.Context, m *platforms.Machine, options probe.Options) (*R
 	}
 	defer j.close()
 	// Another process may have made these repairs before the lock was ours.
-	now, err := probe.Run(ctx, options)
+	now, err := probeAgain()
 	if err != nil {
 		return &Result{Machine: m}, err
 	}
-	return j.applyPlan(ctx, now, options)
+	return j.applyPlan(now, probeAgain)
 }
 
-func (j *journal) applyPlan(ctx context.Context, m *platforms.Machine, options probe.Options) (*Result, error) {
+func (j *journal) applyPlan(m *platforms.Machine, probeAgain func() (*platforms.Machine, error)) (*Result, error) {
 	repairs, root := Plan(m)
 	result := &Result{Machine: m, Repairs: repairs}
 	for i := range result.Repairs {
@@ -54,7 +54,7 @@ func (j *journal) applyPlan(ctx context.Context, m *platforms.Machine, options p
 			r.Applied = true
 			continue
 		}
-		after, err := probe.Run(ctx, options)
+		after, err := probeAgain()
 		code, harm := manifest.CodeDriverConflict, ""
 		if err == nil {
 			if harm = regression(result.Machine, after, r.hides); harm == "" && r.hadNoEffect(after) {

@@ -202,7 +202,7 @@ func TestUselessRepairIsTakenBack(t *testing.T) {
 	must(t, os.Remove(library))
 	j, err := openJournal(t.Context(), vendors)
 	must(t, err)
-	result, err := j.applyPlan(t.Context(), m, options)
+	result, err := j.applyPlan(m, func() (*platforms.Machine, error) { return probe.Run(t.Context(), options) })
 	j.close()
 	must(t, err)
 	if len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Summary, "still did not show") || result.Repairs[0].Applied {

@@ -28,8 +28,8 @@ func randomListing(r *rand.Rand) (l Listing) {
 	return l
 }
 
-func withVariables(name string, variables map[string]string) Software {
-	return Software{Profile: profiles.Named(name), Getenv: func(name string) string { return variables[name] }}
+func withVariables(name string, variables map[string]string) Chooser {
+	return Chooser{Profile: profiles.Named(name), Getenv: func(name string) string { return variables[name] }}
 }
 
 func TestANumberedSelectorGivesItsDeviceAndKeepsIt(t *testing.T) {

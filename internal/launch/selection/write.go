@@ -34,7 +34,7 @@ func Write(selector *manifest.Selector, l Listing, d *platforms.Device) map[stri
 
 // Keep returns the changes, if any, with which the user's selector still names the device in another listing.
 // It changes only the fields that it must, so a list of devices stays a list.
-func (s Software) Keep(selector *manifest.Selector, l Listing, d *platforms.Device) map[string]string {
+func (s Chooser) Keep(selector *manifest.Selector, l Listing, d *platforms.Device) map[string]string {
 	search, changes := &search{selector, l, l.Devices()}, map[string]string{}
 	for _, part := range selector.Parts {
 		setting := s.Setting(part.Variable, part.Key)
@@ -56,7 +56,7 @@ func (s Software) Keep(selector *manifest.Selector, l Listing, d *platforms.Devi
 }
 
 // With returns the software as it is under changed variables.
-func (s Software) With(changes map[string]string) Software {
+func (s Chooser) With(changes map[string]string) Chooser {
 	before := s.Getenv
 	s.Getenv = func(name string) string {
 		if value, changed := changes[name]; changed {
@@ -68,7 +68,7 @@ func (s Software) With(changes map[string]string) Software {
 }
 
 // Steerable reports whether a launch has a variable with which to give the software a device.
-func (s Software) Steerable() bool {
+func (s Chooser) Steerable() bool {
 	return slices.ContainsFunc(s.Profile.Software.Selectors, func(selector manifest.Selector) bool {
 		return selector.Set != manifest.SetNever && selector.Parts[0].Variable != ""
 	})

@@ -1,5 +1,5 @@
 // Package manager has an environment's own package manager install software into it: conda, mamba, micromamba,
-// pip or uv. The tool runs with the user's settings, and clresolve cannot take back what it does.
+// pixi, pip or uv. The tool runs with the user's settings, and clresolve cannot take back what it does.
 package manager
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/child"
 	"github.com/clresolve/clresolve/internal/prefix/conda"
 	"github.com/clresolve/clresolve/internal/profiles"
@@ -27,8 +28,11 @@ type Command struct {
 	// Tool is its name in a sentence.
 	Tool string
 	// Args are the program and its arguments, as a user would type them.
-	Args   []string
-	origin manifest.Origin
+	Args []string
+	// isConda is whether it answers in conda's JSON.
+	isConda bool
+	// then is a command that must follow, or nil.
+	then []string
 }
 
 // String returns the command as a shell reads it.
@@ -36,8 +40,8 @@ func (c *Command) String() string { return shell.Join(runtime.GOOS, c.Args...) }
 
 // Choose returns the command that gives an environment a build of a profile's software that has OpenCL, in one of
 // the versions. In a conda environment, conda-forge's package comes before the wheel.
-func Choose(app *platforms.App, profile *manifest.Manifest, versions manifest.Range, offline bool) (*Command, error) {
-	rules := profile.Software
+func Choose(env *app.Environment, profile *manifest.Manifest, versions manifest.Range, offline bool) (*Command, error) {
+	rules, facts, project := profile.Software, env.Facts(), env.Project()
 	var plain *manifest.PlainBuild
 	var build string
 	hasOpenCL := func(origin manifest.Origin) bool {
@@ -49,25 +53,32 @@ func Choose(app *platforms.App, profile *manifest.Manifest, versions manifest.Ra
 		}
 		return i < 0 || build != "" && origin == manifest.OriginConda
 	}
-	var command *Command
+	var origin manifest.Origin
 	var packages []string
-	var err error
 	switch {
-	case app.Kind == platforms.AppConda && rules.Conda != nil && hasOpenCL(manifest.OriginConda):
-		packages = rules.Conda
-		command, err = withConda(app, offline)
-	case app.Python != nil && rules.Pip != nil && hasOpenCL(manifest.OriginWheel):
-		packages = rules.Pip
-		command, err = withPip(app, offline)
+	case facts.Kind == platforms.AppConda && rules.Conda != nil && hasOpenCL(manifest.OriginConda):
+		origin, packages = manifest.OriginConda, rules.Conda
+	case facts.Python != nil && rules.Pip != nil && hasOpenCL(manifest.OriginWheel):
+		origin, packages = manifest.OriginWheel, rules.Pip
 	case plain != nil:
 		return nil, manifest.Errorf(manifest.CodeNeedUnmet, "the %s build of %s has no OpenCL, whatever the driver", plain.From, profile.Name).
 			WithFix(cmp.Or(plain.Instead, "get a build that has it"))
 	case rules.Pip != nil:
-		return nil, manifest.Errorf(manifest.CodeUsage, "%s has no Python to install %s for", app.Dir, profile.Name).
+		return nil, manifest.Errorf(manifest.CodeUsage, "%s has no Python to install %s for", env.Dir, profile.Name).
 			WithFix("give --app a venv, or a conda environment with Python in it")
 	default:
-		return nil, manifest.Errorf(manifest.CodeNotFound, "no package of %s is known that could go into %s", profile.Name, app.Dir).
+		return nil, manifest.Errorf(manifest.CodeNotFound, "no package of %s is known that could go into %s", profile.Name, env.Dir).
 			WithFix("see whether it would run, and install it from your distribution or its makers", manifest.Own("check", profile.Name))
+	}
+	var command *Command
+	var err error
+	switch {
+	case project.Tool != "":
+		command, err = withProject(project, origin, offline)
+	case origin == manifest.OriginConda:
+		command, err = withConda(facts, offline)
+	default:
+		command, err = withPip(facts, offline)
 	}
 	if err != nil {
 		return nil, err
@@ -93,7 +104,7 @@ func withConda(app *platforms.App, offline bool) (*Command, error) {
 	if offline {
 		args = append(args, "--offline")
 	}
-	return &Command{Tool: strings.TrimSuffix(filepath.Base(tool), ".exe"), Args: args, origin: manifest.OriginConda}, err
+	return &Command{Tool: strings.TrimSuffix(filepath.Base(tool), ".exe"), Args: args, isConda: true}, err
 }
 
 // withPip takes uv for a venv that uv made, and for an environment that has no pip.
@@ -105,7 +116,7 @@ func withPip(app *platforms.App, offline bool) (*Command, error) {
 	if noUV != nil {
 		uv, noUV = exec.LookPath("uv")
 	}
-	command := &Command{Tool: "pip", Args: []string{python, "-m", "pip", "install", "--prefer-binary"}, origin: manifest.OriginWheel}
+	command := &Command{Tool: "pip", Args: []string{python, "-m", "pip", "install", "--prefer-binary"}}
 	offlineFlag := "--no-index"
 	switch {
 	case noUV == nil && (noPip != nil || regexp.MustCompile(`(?m)^uv *=`).Match(config)):
@@ -148,13 +159,17 @@ func specifierOf(versions manifest.Range) (string, error) {
 
 // Run runs the command, with no input. An error gives the tool's own reason.
 func (c *Command) Run(ctx context.Context) (err error) {
-	if c.origin == manifest.OriginConda {
+	if c.isConda {
 		_, err = conda.Run(ctx, nil, c.Args[0], c.Args[1:]...)
 		return err
 	}
 	env := append(os.Environ(), "PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "NO_COLOR=1")
-	if _, err = child.Run(ctx, child.Command{Args: c.Args, Env: env, Graceful: true}); err != nil && c.Tool == "pip" {
+	_, err = child.Run(ctx, child.Command{Args: c.Args, Env: env, Graceful: true})
+	if err != nil && c.Tool == "pip" {
 		return fmt.Errorf("pip under %w", err)
+	}
+	if err == nil && c.then != nil {
+		_, err = child.Run(ctx, child.Command{Args: c.then, Env: env, Graceful: true})
 	}
 	return err
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
@@ -43,13 +43,12 @@ func TestTheCommandSuitsTheEnvironment(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		app, _ := probe.DescribeApp(dir)
 		want, err := manifest.ParseRequirement(c.request)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got string
-		if command, err := Choose(app, profiles.Named(want.Name), want.Range, false); err == nil {
+		if command, err := Choose(app.At(nil, dir), profiles.Named(want.Name), want.Range, false); err == nil {
 			got = strings.Join(command.Args, " ") + "."
 			c.want += "."
 		} else {

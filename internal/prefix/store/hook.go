@@ -41,7 +41,7 @@ const legacyHookPrefix = "# Written by clresolve, which removes it with the last
 func (s *Store) hookOf(g *Generation) *hook {
 	h := &hook{App: g.App, Site: g.Site}
 	if h.Site == "" {
-		if choice, _, _ := s.Choice(); g.App == "" || len(g.Entries) == 0 && choice == "" {
+		if choice, _ := s.Choice(); g.App == "" || len(g.Entries) == 0 && choice.Device == "" {
 			return nil
 		}
 		app, err := probe.DescribeApp(s.Absolute(g.App))
@@ -79,7 +79,7 @@ func (s *Store) recordedHook(h *hook) (site string, files pyhook.Hook) {
 	return site, pyhook.Hook{ID: shortHash(root + "\x00" + h.tag()), Prefix: root, Tag: h.tag(), Program: h.Program}
 }
 
-// currentHook is placeOf for the hook that this program would write.
+// currentHook returns the folder and the files of the hook that this program would write.
 func (s *Store) currentHook(h *hook) (site string, files pyhook.Hook) {
 	site, files = s.recordedHook(h)
 	for _, profile := range profiles.All() {
@@ -135,7 +135,7 @@ func (s *Store) DamagedHookFile(g *Generation) string {
 	return s.changedFile(h)
 }
 
-// HookOutdated reports whether Tx.Hook would write anything.
+// HookOutdated reports whether [Tx.UpdateHook] would write anything.
 func (s *Store) HookOutdated(g *Generation) bool {
 	h := s.hookOf(g)
 	if h == nil {

@@ -83,7 +83,7 @@ func (s *Store) receiptIfHolds(folder, key string) *Receipt {
 	return receipt
 }
 
-// WorksAt reports whether the package can work in dir, as all do but one that was moved away from its Place.
+// WorksAt reports whether the package can work in dir, as all do but one that was moved away from its FixedPath.
 func (r *Receipt) WorksAt(dir string) bool {
 	if r.FixedPath == "" || r.FixedPath == dir {
 		return true

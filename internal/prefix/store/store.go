@@ -56,30 +56,6 @@ type header struct {
 
 func (h *header) setFormat() { h.Format = format }
 
-type choiceRecord struct {
-	header
-	Device string `json:"device"`
-	// Only is whether every other device is to be hidden.
-	Only bool `json:"only,omitempty"`
-}
-
-// ChoiceIsOnly reports whether the stored choice hides every other device.
-func (s *Store) ChoiceIsOnly() bool {
-	var record choiceRecord
-	return readRecord(s.paths.choice(), &record) == nil && record.Only
-}
-
-// Choice returns the stored choice of device, or "" if there is none. A damaged record counts as none, and is lost.
-func (s *Store) Choice() (device string, lost bool, err error) {
-	var record choiceRecord
-	switch err := readRecord(s.paths.choice(), &record); {
-	case isAbsent(err), errors.Is(err, errDamaged):
-		return "", !isAbsent(err), nil
-	default:
-		return record.Device, false, err
-	}
-}
-
 func readRecord(path string, record any) error {
 	data, err := durable.ReadFile(path)
 	if err != nil {

@@ -134,8 +134,3 @@ func (t *Tx) dropOldTokens() {
 		}
 	}
 }
-
-// SetChoice stores the choice of device. It belongs to no generation.
-func (t *Tx) SetChoice(device string, only bool) error {
-	return writeRecord(t.paths.choice(), &choiceRecord{Device: device, Only: only})
-}

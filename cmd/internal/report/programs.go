@@ -2,7 +2,6 @@ package report
 
 import (
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -33,16 +32,6 @@ func (r *Report) SetSoftware(verdicts []resolver.Software) {
 			Candidates: append([]string{}, v.Candidates...), Program: known(v.Program), Loader: known(v.Loader),
 			Untried: v.Profile.Software.Untried, Reason: v.Reason,
 		})
-	}
-}
-
-// SetView records the environment and the loader through which a machine, which may be nil, was probed.
-func (r *Report) SetView(m *platforms.Machine) {
-	if m != nil && m.App != nil {
-		r.App = m.App.Dir
-	}
-	if m != nil && !m.Loader.Absent() {
-		r.Loader = m.Loader.Path
 	}
 }
 

@@ -12,72 +12,7 @@ import (
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
-	"github.com/clresolve/clresolve/resolver"
 )
-
-// conclude sets a status other than Ready, and gives the verdict as the first finding.
-func (j *judge) conclude(status resolver.Status, code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
-	j.verdict.Status, j.verdict.Reason = status, fmt.Sprintf(format, args...)
-	will, severity := "will", manifest.SeverityError
-	if !j.Installed {
-		will = "would"
-	}
-	outcome := will + " not use OpenCL"
-	switch {
-	case status == resolver.Degraded:
-		outcome, severity = will+" run without OpenCL", manifest.SeverityWarning
-	case status == resolver.NeedsRun:
-		outcome = will + " use OpenCL only under `clresolve run`"
-	case status == resolver.Unknown:
-		outcome = "may or may not run here"
-	case code == manifest.CodeSelectorStale && j.pick.Off == nil:
-		outcome = will + " not use OpenCL as meant"
-	case j.rules.Without == manifest.WithoutFails:
-		outcome = "cannot run here"
-	}
-	j.tell(severity, code, remedies, "%s %s: %s.", j.verdict.Title(), outcome, j.verdict.Reason)
-}
-
-// withoutOpenCL is the verdict on software that gets no device.
-func (j *judge) withoutOpenCL(code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
-	status := resolver.Failed
-	if j.rules.Without == manifest.WithoutFallback {
-		status = resolver.Degraded
-	}
-	j.conclude(status, code, remedies, format, args...)
-	if j.rules.WithoutNote != "" {
-		j.verdict.Findings[0].Summary += " Without OpenCL, " + j.rules.WithoutNote + "."
-	}
-}
-
-func (j *judge) tell(severity manifest.Severity, code manifest.Code, remedies []manifest.Fix, format string, args ...any) {
-	j.verdict.Findings = append(j.verdict.Findings, manifest.Finding{
-		Code: code, Severity: severity, Plugin: j.Profile.Name, Fixes: remedies, Summary: fmt.Sprintf(format, args...),
-	})
-}
-
-// add appends findings. Unless they explain a failure, their errors become warnings.
-func (j *judge) add(failing bool, findings ...manifest.Finding) {
-	for _, f := range findings {
-		if !failing && f.Severity == manifest.SeverityError {
-			f.Severity = manifest.SeverityWarning
-		}
-		j.verdict.Findings = append(j.verdict.Findings, f)
-	}
-}
-
-// machineFindings returns the plan's findings, less the resolver's own verdict.
-func (j *judge) machineFindings() []manifest.Finding {
-	return slices.DeleteFunc(slices.Clone(j.plan.Findings), func(f manifest.Finding) bool {
-		return f.Plugin != "" && f.Severity == manifest.SeverityError && f.Code != manifest.CodeKernelFailed
-	})
-}
-
-// blameMachine adds what is wrong with the machine, if anything is, to a verdict.
-func (j *judge) blameMachine() {
-	j.verdict.Diagnosis = j.fit.Diagnosis
-	j.add(j.verdict.Status != resolver.Degraded, j.machineFindings()...)
-}
 
 func deviceWords(d *platforms.Device) string { return cmp.Or(d.Board, d.Name) + " (" + d.ID + ")" }
 
@@ -108,10 +43,10 @@ func fixes(kind manifest.FixKind, summary string, commands ...manifest.Command) 
 }
 
 // runFixes advises a launch, on one device if that is not nil.
-func (j *judge) runFixes(d *platforms.Device) []manifest.Fix {
+func (j *prediction) runFixes(d *platforms.Device) []manifest.Fix {
 	command := "COMMAND"
-	if j.rules.Distributions == nil && j.Program() != "" {
-		command = shell.Quote(runtime.GOOS, j.Program())
+	if j.rules.Distributions == nil && j.Software.Program != "" {
+		command = shell.Quote(runtime.GOOS, j.Software.Program)
 	}
 	if d == nil {
 		return fixes(manifest.FixRun, "start it through clresolve", manifest.Own("run", "-- "+command))
@@ -121,7 +56,7 @@ func (j *judge) runFixes(d *platforms.Device) []manifest.Fix {
 
 // selectFixes gives the ways to put the software on a device: its own variables, which hold however it is started,
 // then a launch, then what its profile says.
-func (j *judge) selectFixes(d *platforms.Device) (remedies []manifest.Fix) {
+func (j *prediction) selectFixes(d *platforms.Device) (remedies []manifest.Fix) {
 	if slices.Contains(j.listing.Devices(), d) {
 		// One selector is enough, but those that are set already must not stay as they are.
 		variables := map[string]string{}
@@ -143,7 +78,7 @@ func (j *judge) selectFixes(d *platforms.Device) (remedies []manifest.Fix) {
 }
 
 // removalFixes advises taking settings away.
-func (j *judge) removalFixes(settings []selection.Setting) (remedies []manifest.Fix) {
+func (j *prediction) removalFixes(settings []selection.Setting) (remedies []manifest.Fix) {
 	unset := map[string]string{}
 	for _, setting := range settings {
 		if setting.Variable != "" {
@@ -161,7 +96,7 @@ func (j *judge) removalFixes(settings []selection.Setting) (remedies []manifest.
 }
 
 // reselectFixes advises on a selector that names the wrong device, or none.
-func (j *judge) reselectFixes(settings []selection.Setting) []manifest.Fix {
+func (j *prediction) reselectFixes(settings []selection.Setting) []manifest.Fix {
 	remedies := j.selectFixes(j.best())
 	if len(remedies) > 0 && remedies[0].Kind == manifest.FixSetVariables {
 		return slices.Concat(remedies[:1], j.removalFixes(settings))
@@ -169,7 +104,7 @@ func (j *judge) reselectFixes(settings []selection.Setting) []manifest.Fix {
 	return append(j.removalFixes(settings), remedies...)
 }
 
-func (j *judge) installFix(name string) []manifest.Fix {
+func (j *prediction) installFix(name string) []manifest.Fix {
 	if j.Env.Dir == "" {
 		return fixes(manifest.FixInstallLibrary, "install "+name+" for "+cmp.Or(j.Env.Python, "the Python that runs it"))
 	}

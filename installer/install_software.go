@@ -9,8 +9,9 @@ import (
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/child"
-	"github.com/clresolve/clresolve/internal/launch/repair"
+	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/prefix/manager"
+	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/shell"
@@ -19,9 +20,6 @@ import (
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
-
-// KindManager is the event for the start of a package manager, which can take minutes. Its Name is the tool's.
-const KindManager = "package-manager"
 
 // wantedSoftware is a name in an install that stands for a profile, and so goes into the application's environment.
 type wantedSoftware struct {
@@ -50,36 +48,74 @@ func (in *installation) softwareInQuery() (wanted []*wantedSoftware) {
 	return wanted
 }
 
-// installSoftware refuses what the machine cannot run, before anything changes. It then installs any plugins and
-// driver package in the prefix, has the package manager install the software, makes the repairs of fix, and proves it.
+// installSoftware puts software into the application's environment, and makes sure that it computes there.
 func (in *installation) installSoftware(ctx context.Context, wanted []*wantedSoftware) error {
-	in.result.Software = []resolver.Software{}
+	in.result.Software, in.testKernels = []resolver.Software{}, true
 	if err := in.checkNamedEnvironment(wanted[0].Name); err != nil {
 		return err
 	}
-	rest := in.args
-	rest.plugins = slices.Compact(slices.Sorted(slices.Values(rest.plugins)))
-	hasPlugins := len(rest.plugins) > len(wanted) || rest.lock != ""
+
+	// Refuse what the machine cannot run, before anything changes.
+	var drivers []string
 	for _, w := range wanted {
 		driver, err := in.prepareSoftware(ctx, w)
 		if err != nil {
-			return withPluginName(w.profile.Name, err)
+			return stage.WithPluginName(w.profile.Name, err)
 		}
-		if rest.except = append(rest.except, w.Name); driver != "" && !slices.Contains(rest.plugins, driver) {
-			rest.plugins = append(rest.plugins, driver)
+		if driver != "" {
+			drivers = append(drivers, driver)
 		}
 	}
-	if hasPlugins || len(rest.plugins) > len(wanted) {
-		if err := in.installInPrefix(ctx, rest, hasPlugins); err != nil {
-			return err
-		}
+
+	// The prefix gets any plugins and driver packages, and then the package manager does its part.
+	if err := in.installInPrefix(ctx, wanted, drivers); err != nil {
+		return err
 	}
 	for _, w := range wanted {
 		if err := in.runManager(ctx, w); err != nil {
-			return withPluginName(w.profile.Name, err)
+			return stage.WithPluginName(w.profile.Name, err)
 		}
 	}
-	return in.finishSoftware(ctx, wanted)
+	in.probes.Forget()
+	if err := in.reload(); err != nil {
+		return err
+	}
+
+	// Repair the environment for each one's loader.
+	var installed []*app.Software
+	for _, w := range wanted {
+		s := in.target.Env.Find(w.profile)
+		if !s.Installed {
+			return manifest.Errorf(manifest.CodePackageManager, "%s is not in %s, though its package manager reported success", w.profile.Name, s.Env.Dir).
+				WithFix("see whether that tool's settings send packages elsewhere", manifest.Shell(w.command.String())...)
+		}
+		if err := in.repairFor(ctx, s); err != nil {
+			return err
+		}
+		installed = append(installed, s)
+	}
+
+	// Prove those that should now compute.
+	in.result.Machine = nil
+	programs, err := in.examinePrograms(ctx, installed, false)
+	for i := 0; err == nil && i < len(programs); i++ {
+		if programs[i].LooksReady() {
+			programs[i].Proof, err = in.prove(ctx, programs[i])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	evidence := check.Evidence{Programs: programs, JustInstalled: true}
+	if in.result.Plan != nil {
+		evidence.Plugins = &check.Plugins{Plan: in.result.Plan}
+	}
+	verdict := check.Judge(evidence)
+	in.result.Plan, in.result.Software = verdict.Plan, verdict.Software
+	if status := verdict.Plan.Status; status == resolver.Failed || status == resolver.Unknown {
+		return &manifest.Error{Findings: verdict.Plan.Findings}
+	}
+	return nil
 }
 
 // checkNamedEnvironment refuses to write to an environment that is only active, or only remembered.
@@ -88,12 +124,11 @@ func (in *installation) checkNamedEnvironment(name string) error {
 		return manifest.Errorf(manifest.CodeUsage, "%s is installed by a package manager on the machine itself, so it takes no --machine", name).
 			WithFix("ask whether it would run there with `clresolve check " + name + " --machine FILE`")
 	}
-	if appFolder(in.options.App) != "" {
+	env, dir := in.target.Env, "DIR"
+	if env.Dir != "" && in.options.App != "" {
 		return nil
-	}
-	dir := "DIR"
-	if active := probe.ActiveApp(); active != "" {
-		dir = shell.Quote(runtime.GOOS, active)
+	} else if env.Dir != "" {
+		dir = shell.Quote(runtime.GOOS, env.Dir)
 	}
 	return manifest.Errorf(manifest.CodeUsage, "%s goes into a conda environment or a venv, and none was named", name).
 		WithFix("name one", manifest.Own("install", name+" --app "+dir))
@@ -101,51 +136,57 @@ func (in *installation) checkNamedEnvironment(name string) error {
 
 // prepareSoftware chooses the command for some software, and returns the driver package that it needs, if any.
 func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) (driver string, err error) {
-	described, err := probe.DescribeApp(in.settings.App)
-	if err != nil {
+	env := in.target.Env
+	if _, err := probe.DescribeApp(env.Dir); err != nil {
 		return "", err
 	}
-	present := in.appEnvironment().Find(w.profile)
+	present := env.Find(w.profile)
 	if build := present.PlainBuild(runtime.GOOS); build != nil && build.Unless != "" {
-		present = present.Env.Absent(w.profile) // conda replaces one of its builds with another.
+		present = env.Absent(w.profile) // conda replaces one of its builds with another.
 	} else if build != nil {
 		// Another tool's copy would overwrite this one's files, and leave both tools' records wrong.
-		return "", manifest.Errorf(manifest.CodeNeedUnmet, "%s holds the %s build of %s, which has no OpenCL", described.Dir, build.From, w.profile.Name).
+		return "", manifest.Errorf(manifest.CodeNeedUnmet, "%s holds the %s build of %s, which has no OpenCL", env.Dir, build.From, w.profile.Name).
 			WithFix("remove that build with the tool that installed it, and try again")
 	}
-	future := inRange(present, w.Range)
-	if !future.Installed {
-		w.command, err = manager.Choose(described, w.profile, w.Range, in.options.Fetch.Offline)
-	} else if i := slices.IndexFunc(future.Chain(), func(c *app.Copy) bool { return !c.Installed }); i > 0 {
-		w.command, err = manager.Choose(described, future.Chain()[i].Profile, manifest.Range{}, in.options.Fetch.Offline)
+	future := present.InRange(w.Range)
+	if missing := future.Missing(); missing == future {
+		w.command, err = manager.Choose(env, w.profile, w.Range, in.options.Fetch.Offline)
+	} else if missing != nil {
+		w.command, err = manager.Choose(env, missing.Profile, manifest.Range{}, in.options.Fetch.Offline)
 	}
 	if err != nil {
 		return "", err
 	}
-	here := check.Here(future, true)
-	if here.Machine, err = in.lookThrough(ctx, in.probeOptionsFor(&here)); err != nil {
+	loader := in.target.LoaderOf(future, true)
+	if err := in.probeWith(ctx, in.probeOptions(loader), probes.ReadOnly); err != nil {
 		return "", err
 	}
-	driver, err = in.driverFor(ctx, here.Plugin().Manifest, here.Machine)
+	program := check.OnThisMachine(future, loader, in.result.Machine, "")
+	driver, err = in.driverFor(ctx, program.Needs())
 	if _, refused := errors.AsType[*resolver.Failure](err); refused && w.profile.Software.Without == manifest.WithoutFallback {
 		return "", nil // Like a plugin's plain build, it is of use without a device.
 	} else if refused {
-		in.result.Software = append(in.result.Software, check.Judge(here))
+		in.result.Software = check.Judge(check.Evidence{Programs: []check.Program{program}}).Software
 	}
 	return driver, err
 }
 
-// installInPrefix runs an ordinary install beside this one. Unless that has plugins of its own, the prefix does
-// not take on the application: its other plugins may belong to another, and it may outlive this one.
-func (in *installation) installInPrefix(ctx context.Context, o installArgs, forApp bool) error {
-	options := in.options
-	if !forApp {
+// installInPrefix runs an ordinary install of the driver packages, and of the arguments that are no software. For
+// drivers alone the prefix does not take on the application: its other plugins may belong to another, and it may
+// outlive this one.
+func (in *installation) installInPrefix(ctx context.Context, software []*wantedSoftware, drivers []string) error {
+	args, options := in.args, in.options
+	args.except = mapped(software, func(w *wantedSoftware) string { return w.Name })
+	if len(slices.Compact(slices.Sorted(slices.Values(args.plugins)))) == len(software) && args.lock == "" {
+		if drivers == nil {
+			return nil
+		}
 		options.App, options.Loader = "", ""
 	}
+	args.plugins = slices.Compact(slices.Sorted(slices.Values(slices.Concat(args.plugins, drivers))))
 	result, err := in.do(ctx, options, func(j *job) error {
-		j.solvedPoCL, j.condaApp = in.solvedPoCL, in.settings.App
-		other := &installation{job: j, args: o}
-		return other.run(ctx)
+		j.solvedPoCL, j.condaApp = in.solvedPoCL, in.target.Env.Dir
+		return (&installation{job: j, args: args}).run(ctx)
 	})
 	result.Findings, result.Software = append(in.result.Findings, result.Findings...), in.result.Software
 	*in.result = *result
@@ -175,75 +216,19 @@ func (in *installation) runManager(ctx context.Context, w *wantedSoftware) error
 		WithFix("run it yourself for the whole message; clresolve does not roll back what "+tool+" has done", manifest.Command{Text: w.command.String()})
 }
 
-// finishSoftware repairs the environment for the software that is now in it, and proves that.
-func (in *installation) finishSoftware(ctx context.Context, wanted []*wantedSoftware) error {
-	if err := in.reload(); err != nil {
-		return err
-	}
-	env := in.appEnvironment()
-	var copies []*app.Copy
-	for _, w := range wanted {
-		c := env.Find(w.profile)
-		if !c.Installed {
-			return manifest.Errorf(manifest.CodePackageManager, "%s is not in %s, though its package manager reported success", w.profile.Name, env.Dir).
-				WithFix("see whether that tool's settings send packages elsewhere", manifest.Command{Text: w.command.String()})
-		}
-		if err := in.repairFor(ctx, c); err != nil {
-			return err
-		}
-		copies = append(copies, c)
-	}
-	in.views, in.result.Machine = nil, nil
-	if in.result.Plan == nil {
-		in.result.Plan = &resolver.Plan{Status: resolver.Ready}
-	}
-	var failures []manifest.Finding
-	for _, c := range copies {
-		in.options.Prove = false
-		verdict, err := in.judge(ctx, c)
-		if in.options.Prove = true; err == nil && verdict.Status == resolver.Ready {
-			verdict, err = in.judge(ctx, c)
-		}
-		if err != nil {
-			return err
-		}
-		in.result.Software, in.result.Plan.Status = append(in.result.Software, verdict), in.result.Plan.Status.Worse(verdict.Status)
-		if verdict.Status == resolver.Failed || verdict.Status == resolver.Unknown {
-			failures = append(failures, verdict.Findings...)
-			continue
-		}
-		for _, f := range verdict.Findings {
-			if isError(f) {
-				f.Severity = manifest.SeverityWarning // It works under `clresolve run`, which is no failure of an install.
-			}
-			in.addFinding(f)
-		}
-	}
-	if failures != nil {
-		return &manifest.Error{Findings: failures}
-	}
-	return nil
-}
-
 // repairFor makes the repairs of fix, for the loader that some software uses.
-func (in *installation) repairFor(ctx context.Context, c *app.Copy) error {
-	here := check.Here(c, true)
-	asked := in.probeOptionsFor(&here)
-	in.report(KindProbe, "")
-	m, err := probe.Run(ctx, asked)
-	if err != nil {
-		return err
+func (in *installation) repairFor(ctx context.Context, s *app.Software) error {
+	loader := in.target.LoaderOf(s, true)
+	if !in.mayChange(loader.App) {
+		return nil // The loader is another environment's, and the verdict says how to repair that.
 	}
-	made, err := repair.Apply(ctx, m, asked)
+	made, err := in.repair(ctx, in.probeOptions(loader), FixApply)
 	for _, r := range made.Repairs {
 		if r.Applied {
 			in.result.Repairs, in.result.Changed = append(in.result.Repairs, r), true
 		}
 	}
-	for _, f := range made.Findings {
-		f.Severity = manifest.SeverityWarning // The verdict says whether it matters.
-		in.addFinding(f)
-	}
+	in.result.Findings = append(in.result.Findings, manifest.AsWarnings(made.Findings)...) // The verdict says whether they matter.
 	return err
 }
 
@@ -257,12 +242,12 @@ func usesOpenCL(m *manifest.Manifest) bool {
 	return m.NeedsOf(nil) != nil || slices.ContainsFunc(m.Artifacts, func(a manifest.Artifact) bool { return m.NeedsOf(&a) != nil })
 }
 
-// wantAnyDevice adds a driver package to the order if the machine has no device that works.
+// wantAnyDevice adds a driver package to the arguments if the machine has no device that works.
 func (in *installation) wantAnyDevice(ctx context.Context) error {
-	if err := in.probeWith(ctx, in.result.State.drivers(), in.options.Probe.Quick); err != nil {
+	if err := in.probe(ctx, probes.Fresh); err != nil {
 		return err
 	}
-	driver, err := in.driverFor(ctx, &manifest.Manifest{OpenCL: &manifest.Needs{}}, in.result.Machine)
+	driver, err := in.driverFor(ctx, &manifest.Manifest{OpenCL: &manifest.Needs{}})
 	if driver != "" {
 		in.args.plugins = []string{driver}
 	}
@@ -273,10 +258,11 @@ func (in *installation) wantAnyDevice(ctx context.Context) error {
 }
 
 // driverFor returns the driver package that must be in the prefix, as wanted, for some needs to be met, or "".
-func (in *installation) driverFor(ctx context.Context, needs *manifest.Manifest, m *platforms.Machine) (string, error) {
+func (in *installation) driverFor(ctx context.Context, needs *manifest.Manifest) (string, error) {
+	m := in.result.Machine
 	request := resolver.Request{Given: []*manifest.Manifest{needs}, Index: in.query.index, Machine: m, WithRuntime: in.options.WithRuntime}
-	if in.choice != resolver.ChoiceNone {
-		request.Choice = in.choice
+	if choice := in.target.Stored.On(m); choice != resolver.ChoiceNone {
+		request.Choice = choice
 	}
 	plan, err := in.resolveWithRuntime(ctx, &request)
 	if err != nil {

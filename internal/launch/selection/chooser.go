@@ -14,8 +14,8 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// Software is a profile with the user's variables and settings.
-type Software struct {
+// Chooser is a profile with the user's variables and settings.
+type Chooser struct {
 	// Profile must have its software block and its needs.
 	Profile  *manifest.Manifest
 	Getenv   func(string) string
@@ -45,7 +45,7 @@ func (p Pick) Device() *platforms.Device {
 }
 
 // Setting returns the value of a variable or a key, whichever counts. Either name may be empty.
-func (s Software) Setting(variable, key string) Setting {
+func (s Chooser) Setting(variable, key string) Setting {
 	var fromVariable, fromFile Setting
 	foreign := !profiles.IsBuiltIn(s.Profile)
 	if variable != "" {
@@ -62,7 +62,7 @@ func (s Software) Setting(variable, key string) Setting {
 }
 
 // Takes foretells the software's choice from a listing.
-func (s Software) Takes(l Listing) (pick Pick) {
+func (s Chooser) Takes(l Listing) (pick Pick) {
 	rules := s.Profile.Software
 	for _, off := range rules.Off {
 		if setting, isOn := s.switched(off, nil); isOn {
@@ -99,7 +99,7 @@ func (s Software) Takes(l Listing) (pick Pick) {
 }
 
 // switched reports whether an off switch keeps the software from a device or, with nil, from all.
-func (s Software) switched(off manifest.OffSwitch, d *platforms.Device) (Setting, bool) {
+func (s Chooser) switched(off manifest.OffSwitch, d *platforms.Device) (Setting, bool) {
 	if forOneDevice := off.Type != "" || strings.Contains(off.Key, "{"); forOneDevice != (d != nil) {
 		return Setting{}, false
 	}
@@ -122,7 +122,7 @@ func lettersAndDigits(name string) string {
 }
 
 // Named returns the parts of a selector that the user has set, and the devices that it then allows.
-func (s Software) Named(selector *manifest.Selector, l Listing) (given []Setting, named []*platforms.Device) {
+func (s Chooser) Named(selector *manifest.Selector, l Listing) (given []Setting, named []*platforms.Device) {
 	search := &search{selector, l, l.Devices()}
 	for _, part := range selector.Parts {
 		setting := s.Setting(part.Variable, part.Key)
@@ -153,7 +153,7 @@ func splitFields(value string, part manifest.SelectorPart) []string {
 }
 
 // isAmong reports whether an installed version lies in the range for its name.
-func (s Software) isAmong(ranges map[string]manifest.Range) bool {
+func (s Chooser) isAmong(ranges map[string]manifest.Range) bool {
 	for name, versions := range ranges {
 		if version := s.Versions[name]; version != nil && versions.Contains(version) {
 			return true

@@ -1,0 +1,118 @@
+package installer
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/wordlist"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// Profiles returns the built-in profiles, in order of name. The caller must not change them.
+func Profiles() []*manifest.Manifest { return slices.Clone(profiles.All()) }
+
+// subjects is a question sorted into plugins, which the resolver takes, and software.
+type subjects struct {
+	resolver.Request
+	software []*app.Software
+	// idle holds the files that show no sign of OpenCL.
+	idle []string
+}
+
+func (s *subjects) hasPlugins() bool { return len(s.Given)+len(s.Wants) > 0 }
+
+// readQuestion sorts a question's arguments. A name is looked up in the indexes and the prefix, and then as software.
+func (j *job) readQuestion(ctx context.Context, question Question) (s subjects, err error) {
+	var others []string
+	for _, arg := range question.Plugins {
+		if !app.IsSoftwareFile(arg) {
+			others = append(others, arg)
+			continue
+		}
+		found, err := j.target.InFile(arg)
+		if err != nil {
+			return s, err
+		}
+		if s.software = append(s.software, found...); found == nil {
+			s.idle = append(s.idle, arg)
+		}
+	}
+	if others == nil && question.Needs == nil && len(question.Plugins) > 0 {
+		return s, nil
+	}
+	question.Plugins = others
+	if s.Request, err = j.buildRequestWithInstalled(ctx, question); err != nil {
+		return s, err
+	}
+	given, wants := s.Given, s.Wants
+	s.Given, s.Wants = nil, nil
+	for _, m := range given {
+		if m.IsProfile() {
+			s.software = append(s.software, j.target.OfProfile(profiles.Complete(m)))
+		} else {
+			s.Given = append(s.Given, m)
+		}
+	}
+	for _, want := range wants {
+		found, err := j.softwareNamed(want, s.Index)
+		if err != nil {
+			return s, err
+		}
+		if s.software = append(s.software, found...); found == nil {
+			s.Wants = append(s.Wants, want)
+		}
+	}
+	return s, nil
+}
+
+// softwareNamed returns the software that a requirement means, or nil if it means a plugin or nothing known.
+func (j *job) softwareNamed(want manifest.Requirement, index *manifest.Index) ([]*app.Software, error) {
+	releases := index.Releases(want.Name)
+	if len(releases) == 0 {
+		return j.target.Lookup(want)
+	}
+	i := slices.IndexFunc(releases, func(r *manifest.Release) bool { return want.Range.Contains(r.Version) })
+	if m, err := releases[max(0, i)].Manifest(); err == nil && m.IsProfile() {
+		return []*app.Software{j.target.OfProfile(profiles.Complete(m)).InRange(want.Range)}, nil
+	}
+	return nil, nil
+}
+
+// respell gives each wanted name as the index spells it.
+func respell(wants []manifest.Requirement, index *manifest.Index) []manifest.Requirement {
+	for i, want := range wants {
+		if len(index.Releases(want.Name)) > 0 {
+			continue
+		}
+		for _, name := range index.Names() {
+			if manifest.FoldName(name) == manifest.FoldName(want.Name) {
+				wants[i].Name = name
+			}
+		}
+	}
+	return wants
+}
+
+// withSuggestions adds to a failure what is known of the names that nothing has, and returns err.
+func (j *job) withSuggestions(err error, index *manifest.Index) error {
+	failure, refused := errors.AsType[*resolver.Failure](err)
+	for i := 0; refused && i < len(failure.Findings); i++ {
+		f := &failure.Findings[i]
+		if f.Code != manifest.CodeNotFound || len(index.Releases(f.Plugin)) > 0 || wordlist.Nearest(f.Plugin, index.Names()) != nil {
+			continue
+		}
+		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []manifest.Command{manifest.Own("profiles")}, Confidence: manifest.Documented}
+		at := len(f.Fixes)
+		if j.target.HasPackage(f.Plugin) {
+			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []manifest.Command{manifest.Own("check")}, 0
+		} else if near := wordlist.Nearest(manifest.FoldName(f.Plugin), j.target.KnownNames()); near != nil {
+			fix.Summary, fix.Commands, at = "did you mean "+wordlist.Join(near, "or")+"?", nil, 0
+		}
+		f.Fixes, failure.Fixes = slices.Insert(slices.Clone(f.Fixes), at, fix), slices.Insert(failure.Fixes, min(at, len(failure.Fixes)), fix)
+	}
+	return err
+}

@@ -1,0 +1,155 @@
+package app
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/manifest"
+)
+
+// places returns where to look for software: the target's environment and then the programs on PATH, or else all
+// that PATH leads to.
+func (t *Target) places() []*Environment {
+	if t.searched == nil && t.scriptEnvironment() != nil {
+		t.searched = []*Environment{t.Env, System(t.Variables)}
+	} else if t.searched == nil {
+		t.searched = append([]*Environment{t.Env}, pythons(t.Variables)...)
+	}
+	return t.searched
+}
+
+// pythonPlace returns the environment that Python software would be installed in.
+func (t *Target) pythonPlace() *Environment {
+	places := t.places()
+	return places[max(0, slices.IndexFunc(places, func(e *Environment) bool { return e.Python != "" || e.Dir != "" }))]
+}
+
+// IsSoftwareFile reports whether an argument is a wheel, a program or a script, and so no manifest and no name.
+func IsSoftwareFile(arg string) bool {
+	suffix := strings.ToLower(filepath.Ext(arg))
+	if locate.IsRemote(arg) || !manifest.IsLocation(arg) && !slices.Contains([]string{".whl", ".py", ".exe"}, suffix) {
+		return false
+	}
+	return suffix == ".whl" || isProgram(arg)
+}
+
+// InFile returns the software that a wheel, a program or a script is or imports. It may be none.
+func (t *Target) InFile(path string) ([]*Software, error) {
+	if strings.EqualFold(filepath.Ext(path), ".whl") {
+		s, err := t.pythonPlace().readWheel(path)
+		if s == nil {
+			return nil, err
+		}
+		return []*Software{s}, nil
+	}
+	program := readProgram(t.Variables, path, t.scriptEnvironment())
+	found, err := program.software()
+	if err == nil && found == nil && program.IsPython && program.Env != nil {
+		return program.Env.users() // It may import any of them.
+	}
+	return found, err
+}
+
+// OfProfile returns the first installed software of a profile, or else what installing it would give.
+func (t *Target) OfProfile(profile *manifest.Manifest) *Software {
+	for _, place := range t.places() {
+		if s := place.Find(profile); s.Installed {
+			return s
+		}
+	}
+	if profile.Software.Distributions == nil {
+		return System(t.Variables).Absent(profile)
+	}
+	return t.pythonPlace().Absent(profile)
+}
+
+// Lookup returns the software that a name means: an installed package, else a built-in profile, else what a program on
+// PATH is known to use. It may be none.
+func (t *Target) Lookup(want manifest.Requirement) ([]*Software, error) {
+	for _, place := range t.places() {
+		if s, err := place.named(want.Name); err != nil {
+			return nil, err
+		} else if s != nil {
+			return []*Software{s.InRange(want.Range)}, nil
+		}
+	}
+	if profile := profiles.Named(want.Name); profile != nil {
+		return []*Software{t.OfProfile(profile)}, nil
+	}
+	if path, err := t.Variables.LookPath(want.Name); err == nil && isProgram(path) {
+		found, _ := readProgram(t.Variables, path, nil).software() // A program that cannot be read is only a namesake.
+		return found, nil
+	}
+	return nil, nil
+}
+
+// Installed returns the software that uses OpenCL in the target's environment, or on the system.
+// The error tells of packages whose manifests cannot be read.
+func (t *Target) Installed() (all []*Software, problems error) {
+	places := []*Environment{t.Env}
+	if t.scriptEnvironment() == nil {
+		places = slices.DeleteFunc(slices.Clone(t.places()), func(e *Environment) bool { return e.Dir != "" })
+	}
+	for _, place := range places {
+		found, err := place.users()
+		all, problems = append(all, found...), errors.Join(problems, err)
+	}
+	// A distribution keeps a program apart from the folder that bears its name.
+	if profile := profiles.Named(filepath.Base(t.Env.Dir)); all == nil && profile != nil && profile.Software.Programs != nil && strings.HasPrefix(t.Env.Dir, "/usr/") {
+		if s := t.OfProfile(profile); s.Installed {
+			all = append(all, s)
+		}
+	}
+	return all, problems
+}
+
+// HasPackage reports whether a Python package of that name is installed, whatever it does.
+func (t *Target) HasPackage(name string) bool {
+	return slices.ContainsFunc(t.places(), func(e *Environment) bool {
+		_, installed := e.byName()[manifest.FoldName(name)]
+		return installed
+	})
+}
+
+// KnownNames returns the names of the built-in profiles and of the installed software.
+func (t *Target) KnownNames() []string {
+	names := profiles.Names()
+	for _, place := range t.places() {
+		found, _ := place.users() // Only their names are wanted.
+		for _, s := range found {
+			names = append(names, s.Profile.Name)
+		}
+	}
+	return names
+}
+
+// Launched returns the loader that a launch must serve, and the software that is known to be in it.
+func (t *Target) Launched() (Loader, []*Software) {
+	env, loader := t.Env, t.Loader()
+	switch p := t.Program; {
+	case p == nil || t.Flags.Loader != "":
+	case p.Known != nil:
+		return t.LoaderOf(p.Known, false), []*Software{p.Known}
+	case p.IsPython && p.Env != nil && p.Env.Dir == "" && !t.Named: // One of the system's Pythons.
+		env = p.Env
+		owner := env.loaderOwner()
+		loader = owner.through(owner.sharedLoader())
+	case p.Env == nil && !t.Named && t.loader == "" && env.Dir != "" && !locate.Within(env.Dir, p.Path) && p.linksLoader():
+		return Loader{Path: env.systemLoader()}, nil
+	}
+	software := env.Modules()
+	if t.HasChoice() { // Finding authors' own rules takes a look at every package.
+		software = append(software, env.withOwnRules()...)
+	}
+	return loader, software
+}
+
+// Imported returns the installed software that has a Python module of that name, or nil.
+func (t *Target) Imported(module string) *Software {
+	s, _ := t.Env.named(module) // A manifest that cannot be read is for `check` to point out, and must not stop an import.
+	return s
+}

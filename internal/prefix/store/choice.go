@@ -1,0 +1,48 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/clresolve/clresolve/platforms"
+)
+
+// idVersion is that of the device ids that the probe now makes.
+const idVersion = 2
+
+// Choice is the user's choice of device. It belongs to no generation.
+type Choice struct {
+	header
+	// Device is "" for automatic, "none", or a device's id.
+	Device string `json:"device"`
+	// Only is whether every other device is to be hidden.
+	Only bool `json:"only,omitempty"`
+	// IDVersion is that of the id. It is left out for version 1.
+	IDVersion int `json:"id_version,omitempty"`
+	// Damaged is whether the record could not be read. The choice is then automatic.
+	Damaged bool `json:"-"`
+}
+
+// Choice returns the stored choice.
+func (s *Store) Choice() (Choice, error) {
+	var choice Choice
+	err := readRecord(s.paths.choice(), &choice)
+	if isAbsent(err) || errors.Is(err, errDamaged) {
+		return Choice{Damaged: !isAbsent(err)}, nil
+	}
+	return choice, err
+}
+
+// On returns Device, with an id as the machine spells it now.
+func (c Choice) On(m *platforms.Machine) string {
+	if c.IDVersion < idVersion {
+		if d := m.DeviceByVersion1ID(c.Device); d != nil {
+			return d.ID
+		}
+	}
+	return c.Device
+}
+
+// SetChoice stores a choice.
+func (t *Tx) SetChoice(device string, only bool) error {
+	return writeRecord(t.paths.choice(), &Choice{Device: device, Only: only, IDVersion: idVersion})
+}
