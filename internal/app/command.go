@@ -22,14 +22,15 @@ func (t *Target) findProgram(command []string) *Program {
 		}
 		path, err := vars.FindCommand(word)
 		name := strings.TrimSuffix(filepath.Base(path), ".exe")
+		project := environmentOfRun(t.Variables, name, command[i+1:])
 		switch {
 		case err != nil && i == 0 && filepath.IsAbs(word) && locate.IsFile(word): // A script that is only checked.
 			return readProgram(t.Variables, word, t.scriptEnvironment())
 		case err != nil && i == 0:
 			return nil
 		case err != nil, slices.Contains(wrappers, name): // A wrapper's own options are no programs.
-		case slices.Contains(command[i+1:], "run") && environmentAround(t.Variables, name) != "":
-			return &Program{Path: path, Env: At(t.Variables, environmentAround(t.Variables, name)), isScript: true}
+		case project != "":
+			return &Program{Path: path, Env: At(t.Variables, project), isScript: true}
 		default:
 			return readProgram(t.Variables, path, nil)
 		}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -31,9 +32,11 @@ var projectKinds = []struct {
 	envs  string
 	// create is the tool's command that makes the environment.
 	create string
+	// projectFlags and envFlags are the options by which its `run` is given a project and one of the environments.
+	projectFlags, envFlags []string
 }{
-	{"pixi", []string{"pixi.toml", "pixi.lock"}, ".pixi/envs/*", "install --manifest-path"},
-	{"uv", []string{"uv.lock"}, ".venv", "sync --project"},
+	{"pixi", []string{"pixi.toml", "pixi.lock"}, ".pixi/envs/*", "install --manifest-path", []string{"-m", "--manifest-path"}, []string{"-e", "--environment"}},
+	{"uv", []string{"uv.lock"}, ".venv", "sync --project", []string{"--project", "--directory"}, nil},
 }
 
 func hasAny(dir string, names []string) bool {
@@ -77,15 +80,44 @@ func environmentOfProject(vars environ.Env, dir string) (string, error) {
 	return dir, nil
 }
 
-// environmentAround returns that of the tool's project in the working folder or above it, as `pixi run` finds it, or "".
-func environmentAround(vars environ.Env, tool string) string {
-	for dir := absolute("."); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, kind := range projectKinds {
-			if kind.tool == tool && hasAny(dir, kind.marks) {
-				env, _ := environmentOfProject(vars, dir) // The tool will make one that is missing.
+// environmentOfRun returns the environment in which `pixi run` or `uv run` starts its program, or "" for any other command.
+func environmentOfRun(vars environ.Env, tool string, args []string) string {
+	for _, kind := range projectKinds {
+		if kind.tool != tool || !slices.Contains(args, "run") {
+			continue
+		}
+		options := toolOptions(args, slices.Concat(kind.projectFlags, kind.envFlags))
+		value := func(flags []string) (found string) {
+			for _, flag := range flags {
+				found = cmp.Or(found, options[flag])
+			}
+			return found
+		}
+		for dir := absolute(cmp.Or(value(kind.projectFlags), ".")); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if !hasAny(dir, kind.marks) {
+				continue
+			} else if name := value(kind.envFlags); name != "" {
+				dir = filepath.Join(dir, filepath.Dir(kind.envs), name)
+			}
+			if env, _ := environmentOfProject(vars, dir); locate.IsFolder(env) { // The tool will make one that is missing.
 				return env
 			}
+			break
 		}
 	}
 	return ""
+}
+
+// toolOptions returns the values of those flags that stand before the program, whose own may have the same names.
+func toolOptions(args, flags []string) map[string]string {
+	values := map[string]string{}
+	for i := 0; i < len(args) && (args[i] == "run" || strings.HasPrefix(args[i], "-")); i++ {
+		name, value, isJoined := strings.Cut(args[i], "=")
+		if slices.Contains(flags, name) && !isJoined && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		values[name] = value
+	}
+	return values
 }

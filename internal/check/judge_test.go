@@ -1,0 +1,76 @@
+package check
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/machinefile"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// programOn returns the evidence on built-in software on a built-in machine.
+func programOn(t *testing.T, name, machine string, variables ...string) Program {
+	m, err := machinefile.Load(machine, "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := OnAnother(app.System(environ.Env{}).Absent(profiles.Named(name)), m)
+	p.User.Getenv = append(environ.Env{}, variables...).Get
+	return p
+}
+
+func TestJudgePrograms(t *testing.T) {
+	passed, failed := &ProofRun{}, &ProofRun{Failure: "exit status 1"}
+	for name, c := range map[string]struct {
+		Program
+		proof *ProofRun
+		// status is the program's, and overall the question's.
+		status, overall resolver.Status
+		code            manifest.Code
+	}{
+		"ready":                   {programOn(t, "pyopencl", "nvidia-rtx4070"), nil, resolver.Ready, resolver.Ready, ""},
+		"no driver":               {programOn(t, "pyopencl", "no-driver"), nil, resolver.Failed, resolver.Failed, manifest.CodeDriverMissing},
+		"of use without":          {programOn(t, "sasmodels", "no-driver"), nil, resolver.Degraded, resolver.Degraded, manifest.CodeDriverMissing},
+		"a stale selector":        {programOn(t, "pyopencl", "nvidia-rtx4070", "PYOPENCL_CTX=9:9"), nil, resolver.Failed, resolver.Failed, manifest.CodeSelectorStale},
+		"a proof outranks a no":   {programOn(t, "pyopencl", "no-driver"), passed, resolver.Ready, resolver.Ready, ""},
+		"a proof outranks a yes":  {programOn(t, "pyopencl", "nvidia-rtx4070"), failed, resolver.Failed, resolver.Failed, manifest.CodeProofFailed},
+		"a proof must use OpenCL": {programOn(t, "sasmodels", "no-driver"), failed, resolver.Degraded, resolver.Failed, manifest.CodeProofFailed},
+	} {
+		c.Proof = c.proof
+		v := Judge(Evidence{Programs: []Program{c.Program}})
+		hasCode := slices.ContainsFunc(v.Plan.Findings, func(f manifest.Finding) bool { return f.Code == c.code })
+		if v.Software[0].Status != c.status || v.Plan.Status != c.overall || hasCode != (c.code != "") {
+			t.Errorf("%s: it is %s, and all is %s, with %v", name, v.Software[0].Status, v.Plan.Status, v.Plan.Findings)
+		}
+	}
+}
+
+func TestJudgeCountsOnlyWhatWasAsked(t *testing.T) {
+	broken := []Program{programOn(t, "pyopencl", "no-driver")}
+	plugins := func(status resolver.Status, files Files) *Plugins {
+		plan := &resolver.Plan{Status: status, Plugins: []resolver.Plugin{{Manifest: &manifest.Manifest{Name: "blur"}, Status: status, Device: "gpu"}}}
+		return &Plugins{Plan: plan, Installed: map[string]Files{"blur": files}}
+	}
+	hooked := plugins(resolver.NeedsRun, Files{})
+	hooked.Hooked = true
+	for name, c := range map[string]struct {
+		Evidence
+		want resolver.Status
+	}{
+		"software that is merely there": {Evidence{Others: broken}, resolver.Ready},
+		"a file with no sign of OpenCL": {Evidence{Idle: []string{"ls"}}, resolver.Unknown},
+		"a plugin beside a program":     {Evidence{Plugins: plugins(resolver.Ready, Files{}), Programs: broken}, resolver.Failed},
+		"a plugin with a lost file":     {Evidence{Plugins: plugins(resolver.Ready, Files{Unusable: &manifest.Finding{}})}, resolver.Failed},
+		"a wheel that lacks a package":  {Evidence{Plugins: plugins(resolver.Ready, Files{Lacks: []manifest.Finding{{}}})}, resolver.Incomplete},
+		"a plugin that needs a launch":  {Evidence{Plugins: plugins(resolver.NeedsRun, Files{})}, resolver.NeedsRun},
+		"and gets it from the hook":     {Evidence{Plugins: hooked}, resolver.Ready},
+	} {
+		if first, again := Judge(c.Evidence).Plan.Status, Judge(c.Evidence).Plan.Status; first != c.want || again != c.want {
+			t.Errorf("%s: it is %s and then %s, want %s", name, first, again, c.want)
+		}
+	}
+}
