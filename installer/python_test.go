@@ -89,7 +89,7 @@ Requires-Dist: for-tests; extra == "test"
 	app := snapshot(t, w.App)
 
 	result := w.must("install", "squares")
-	if got := summaries(result.Findings); len(result.Findings) != 2 || !strings.Contains(got, "package numpy>=99, but") ||
+	if got := summaries(result.Plan.Findings); len(result.Plan.Findings) != 2 || !strings.Contains(got, "package numpy>=99, but") ||
 		!strings.Contains(got, "need-unmet: squares needs the Python package absent-here, which") {
 		t.Errorf("got\n%s", got)
 	}

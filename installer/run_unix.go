@@ -4,6 +4,7 @@ package installer
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -21,5 +22,5 @@ func isBareScript(program string) bool {
 	}
 	defer file.Close()
 	start, err := bufio.NewReader(io.LimitReader(file, 80)).ReadString('\n')
-	return (err == nil || err == io.EOF) && !strings.HasPrefix(start, "#!") && !strings.HasPrefix(start, "\x7fELF") && !strings.Contains(start, "\x00")
+	return (err == nil || errors.Is(err, io.EOF)) && !strings.HasPrefix(start, "#!") && !strings.HasPrefix(start, "\x7fELF") && !strings.Contains(start, "\x00")
 }

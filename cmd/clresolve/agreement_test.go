@@ -59,9 +59,11 @@ func TestAllCommandsAgreeOnTheTarget(t *testing.T) {
 			shell := func(line string) string {
 				cmd := exec.Command("sh", "-c", line)
 				cmd.Dir, cmd.Env = root, []string{"HOME=" + root + "/home", "OCL_ICD_VENDORS=" + root + "/vendors", "PATH=" + filepath.Dir(program()) + ":/usr/bin:/bin"}
+				var complaints strings.Builder
+				cmd.Stderr = &complaints
 				output, err := cmd.Output()
 				if err != nil {
-					t.Fatalf("%s: %v\n%s%s", line, err, output, err.(*exec.ExitError).Stderr)
+					t.Fatalf("%s: %v\n%s%s", line, err, output, &complaints)
 				}
 				return string(output)
 			}

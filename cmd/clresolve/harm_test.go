@@ -26,7 +26,7 @@ func (f folders) vendors() string { return filepath.Join(f.app, "etc", "OpenCL",
 
 func (f folders) shell(command string, variables ...string) string {
 	cmd := exec.Command("sh", "-c", command)
-	cmd.Dir, cmd.Env = f.root, append(variables, "HOME="+f.root, "PATH="+filepath.Dir(program())+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = f.root, slices.Concat(variables, []string{"HOME=" + f.root, "PATH=" + filepath.Dir(program()) + ":" + os.Getenv("PATH")})
 	output, _ := cmd.Output()
 	return string(output)
 }

@@ -98,7 +98,7 @@ func (p Program) runProof(ctx context.Context) (string, error) {
 	command := []string{p.Env.Python, "-c", proof.Python}
 	if proof.Command != nil {
 		command = slices.Clone(proof.Command)
-		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(p.Software.Program), command[0])); err == nil {
+		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(p.Program), command[0])); err == nil {
 			command[0] = beside
 		}
 	}

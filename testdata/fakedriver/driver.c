@@ -225,6 +225,10 @@ static void *create_context(void *properties, uint32_t count, object **list, voi
     return created(error);
 }
 
+static int context_info(void *context, uint32_t query, size_t size, void *out, size_t *size_out) {
+    return query == 0x1081 ? ANSWER(void *, &devices[current_device]) : query == 0x1083 ? ANSWER(uint32_t, 1) : INVALID_VALUE;
+}
+
 static void *create_queue(void *context, void *device, uint64_t properties, int *error) { return created(error); }
 static void *create_kernel(void *program, const char *name, int *error) { return created(error); }
 static int succeed(void) { return 0; }
@@ -274,6 +278,8 @@ static const struct { const char *name; int slot; void *address; } functions[] =
     {"clBuildProgram", 30, build_program}, {"clGetProgramBuildInfo", 33, build_info},
     {"clCreateKernel", 34, create_kernel}, {"clSetKernelArg", 38, succeed},
     {"clEnqueueReadBuffer", 48, read_buffer}, {"clEnqueueNDRangeKernel", 59, run_kernel},
+    {"clRetainContext", 6, succeed}, {"clReleaseContext", 7, succeed}, {"clGetContextInfo", 8, context_info},
+    {"clRetainDevice", 94, succeed}, {"clReleaseDevice", 95, succeed},
 };
 
 static void *function_for_platform(void *self, const char *name) {
