@@ -45,10 +45,14 @@ const (
 	CodeNotFound         Code = "not-found"
 )
 
-// Codes for software that has a profile.
+// Codes for programs.
 const (
-	CodeProofFailed   Code = "proof-failed"
-	CodeSelectorStale Code = "selector-stale"
+	CodeProgramCrashed Code = "program-crashed"
+	CodeProgramHung    Code = "program-hung"
+	CodeCallFailed     Code = "call-failed"
+	CodeConfined       Code = "confined"
+	CodeProofFailed    Code = "proof-failed"
+	CodeSelectorStale  Code = "selector-stale"
 )
 
 // Codes for files, downloads and prefixes.

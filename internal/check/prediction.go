@@ -57,7 +57,7 @@ func judgeProgram(p Program) resolver.Software {
 		pick = j.observed(pick)
 	}
 
-	v := resolver.Software{Profile: p.Profile, Version: p.Version, Installed: p.Installed, Program: p.Program, Machine: p.Machine}
+	v := resolver.Software{Basis: resolver.Predicted, Profile: p.Profile, Version: p.Version, Installed: p.Installed, Program: p.Program, Machine: p.Machine}
 	v.Device, v.Candidates = devicesOf(pick)
 	if !p.Loader.Own && !p.Loader.Unopenable && !p.Machine.Loader.Absent() {
 		v.Loader = cmp.Or(p.Loader.Path, p.Machine.Loader.Path)

@@ -36,6 +36,8 @@ type Options struct {
 	App string
 	// Loader is the application's loader, in place of the one that App or the system has.
 	Loader string
+	// Libraries, if not nil, are those that the program has loaded before any driver, in place of App's own.
+	Libraries []string
 	// Sysroot is a folder under which to read hardware and system facts. Drivers are found as usual.
 	Sysroot string
 	// Quick skips the test kernel.
@@ -151,7 +153,7 @@ func (p *prober) close() error {
 
 // run spawns a child. If that is impossible the whole probe is cancelled, so callers need no error path.
 func (p *prober) run(ctx context.Context, j job, limits deadlines) *childResult {
-	if p.app != nil {
+	if j.Preload = p.options.Libraries; j.Preload == nil && p.app != nil {
 		j.Preload = p.app.Libraries
 	}
 	limits.test = p.options.Timeout

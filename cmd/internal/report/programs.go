@@ -11,6 +11,7 @@ type Software struct {
 	Version   *string         `json:"version"`
 	Installed bool            `json:"installed"`
 	Status    resolver.Status `json:"status"`
+	Basis     resolver.Basis  `json:"basis"`
 	Device    *string         `json:"device"`
 	Proved    *bool           `json:"proved"`
 	// Candidates are the devices that it may take.
@@ -28,7 +29,7 @@ func (r *Report) SetSoftware(verdicts []resolver.Software) {
 	}
 	for _, v := range verdicts {
 		r.Software = append(r.Software, Software{
-			Name: v.Profile.Name, Version: known(v.Version), Installed: v.Installed, Status: v.Status, Device: known(v.Device), Proved: v.Proved,
+			Name: v.Profile.Name, Version: known(v.Version), Installed: v.Installed, Status: v.Status, Basis: v.Basis, Device: known(v.Device), Proved: v.Proved,
 			Candidates: append([]string{}, v.Candidates...), Program: known(v.Program), Loader: known(v.Loader),
 			Untried: v.Profile.Software.Untried, Reason: v.Reason,
 		})

@@ -51,7 +51,7 @@ func (c *Cache) entry(options probe.Options) *entry {
 	if err != nil {
 		loader = options.Loader
 	}
-	key := digest([]any{options.App, loader, options.Packages, options.Env})
+	key := digest([]any{options.App, loader, options.Libraries, options.Packages, options.Env})
 	if c.entries == nil {
 		c.entries = map[string]*entry{}
 	}

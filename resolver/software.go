@@ -6,6 +6,15 @@ import (
 	"github.com/clresolve/clresolve/platforms/diagnose"
 )
 
+// Basis says what a verdict rests on.
+type Basis string
+
+// A program was watched as it ran, or it was judged by its profile and the machine.
+const (
+	Observed  Basis = "observed"
+	Predicted Basis = "predicted"
+)
+
 // Software is how a program or a library that something else installs will fare, by its profile.
 type Software struct {
 	// Profile is never nil, and neither is its software block.
@@ -20,6 +29,7 @@ type Software struct {
 	Machine *platforms.Machine
 	// Status is Degraded if it will run without OpenCL.
 	Status Status
+	Basis  Basis
 	// Device is the id of the device that it will take. It is "" if that is none, or one of several Candidates.
 	// With both a Device and several Candidates, it uses them all.
 	Device     string
