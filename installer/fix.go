@@ -86,7 +86,7 @@ func (f *Fixed) undo(ctx context.Context, j *job, asked probe.Options) error {
 	if !j.mayChange(asked.App) && repair.HasRepairs(asked.App) {
 		return appNotNamedError(asked.App, "--undo")
 	}
-	// A mistyped folder has no repairs either, and the real one would keep its own.
+	// Refuse an --app that does not exist. "Nothing to undo" would hide the typing mistake, and the repairs would stay.
 	if _, err := probe.DescribeApp(asked.App); j.options.App != "" && err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ type installation struct {
 	query query
 	// queryIsCurrent is set while query is up to date, so that the next decision need not read the indexes again.
 	queryIsCurrent bool
-	// policy is for its probes. Only a call that changes nothing has another than the zero value.
+	// policy says how its probes use the cache. Only a dry run, such as Check's, sets it.
 	policy probes.Policy
 	// chosen is the resolver's plan, and next the generation that it stands for.
 	chosen *resolver.Plan

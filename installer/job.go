@@ -44,17 +44,17 @@ type job struct {
 	probes  probes.Cache
 	result  *Result
 
-	// live and settings are as last read. They hold still only once tx is set.
+	// live and settings were read from the prefix. Another process can change the prefix until tx holds its lock.
 	live     *store.Generation
 	settings Settings
 	tx       *store.Tx
 
-	// probed is the question to which result.Machine is the answer.
+	// probed holds the options with which result.Machine was probed.
 	probed probe.Options
 	// testKernels runs the tests of authors' kernels too. buildKernels builds them even if the probe is quick.
 	testKernels, buildKernels bool
 
-	// python and solvedPoCL are the answers of other programs, which are asked once.
+	// python and solvedPoCL cache results that take another program to get.
 	python     *wheel.Environment
 	solvedPoCL *manifest.Manifest
 	// condaApp, if set, is the environment whose conda tool to use in place of the target's.
@@ -166,7 +166,7 @@ func (j *job) lock(ctx context.Context) (err error) {
 	return err
 }
 
-// isUnused reports whether there is nothing here to lock, so that a call need not create the prefix to find that out.
+// isUnused reports whether the prefix has never been written to. Callers then skip the lock, as taking it creates the prefix.
 func (j *job) isUnused() bool { return j.live.Number == 0 && !j.store.NeedsCleanup() }
 
 func (j *job) isImage() bool { return j.options.Machine != nil }

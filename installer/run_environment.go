@@ -93,7 +93,7 @@ func (j *job) importRequest(s *app.Software, loader app.Loader) launch.Request {
 	return request
 }
 
-// warnOfMissingFolders is the little that a launch has time to check of the packages' files.
+// warnOfMissingFolders warns of each package whose folder cannot be opened. Checking its files would slow every launch.
 func (j *job) warnOfMissingFolders() {
 	for _, pkg := range j.result.State.Packages {
 		// Looking at "." inside it takes permission to enter.
@@ -104,8 +104,8 @@ func (j *job) warnOfMissingFolders() {
 	}
 }
 
-// appendCauses puts the machine's fault after each warning about a plugin that does not fit, since the hook shows
-// one finding alone.
+// appendCauses extends each warning that a plugin does not fit with the reason, such as a missing driver. The hook
+// prints only one finding, so that one must say both.
 func appendCauses(environment *launch.Environment) {
 	if environment.Plan == nil {
 		return

@@ -65,7 +65,7 @@ func (p *Prefix) Search(ctx context.Context, words []string, options Options) (m
 	return matches, result, err
 }
 
-// briefOf describes the newest release where none would run.
+// briefOf summarises the release that would be installed. If no release would run here, it describes the newest.
 func briefOf(match *Match) check.Brief {
 	b := check.BriefOfPlugin(match.Plugin, match.Plan, match.Failure)
 	if !b.Runs() {

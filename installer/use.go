@@ -28,7 +28,7 @@ func (p *Prefix) Use(ctx context.Context, choice string, options Options) (*Resu
 		if err := j.afterChange(); err != nil || stored == "" || j.isImage() {
 			return err
 		}
-		j.target.Flags.Device = "" // An enclosing launch's must not stand in for the choice.
+		j.target.Flags.Device = "" // Try the new choice, not a --device inherited from an enclosing launch.
 		if trial, err := j.launch(ctx, ""); err == nil {
 			j.result.Findings = append(trial.Findings, j.result.Findings...)
 		}
@@ -79,7 +79,8 @@ func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	return j.commit(ctx, &next)
 }
 
-// choiceNeedsApp reports whether storing a choice makes the prefix name an application, so that the choice reaches it.
+// choiceNeedsApp reports whether the prefix must record --app as its application. That gives the environment the
+// start-up hook, without which a plainly started Python would ignore the choice.
 func (j *job) choiceNeedsApp(choice string) bool {
 	env := j.target.Env
 	if choice == "" || j.options.App == "" || j.live.App != "" || j.isImage() || env.Facts() == nil || env.Facts().Python == nil {

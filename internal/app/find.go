@@ -55,7 +55,7 @@ type Target struct {
 
 	// loader is the one that was named or is remembered, or "".
 	loader string
-	// searched is the answer of places.
+	// searched caches the result of places.
 	searched []*Environment
 }
 
@@ -66,7 +66,7 @@ type Target struct {
 // the environment follows, else the default.
 func Find(r Request) (*Target, error) {
 	t := &Target{Variables: originals.Outside(r.Variables), Undone: originals.Undo(r.Variables)}
-	// Python's hook decides afresh at each start, so what it decided for this one is never part of an answer.
+	// A launch that Python's hook made is always undone, because the hook makes a new one at the next start.
 	if record := r.Variables.Get(originals.Variable); r.StayInLaunch && record != "" && record != r.Variables.Get(pyhook.Variable) {
 		t.Variables, t.InLaunch, t.Undone = r.Variables, true, nil
 	}
@@ -130,7 +130,8 @@ func (t *Target) settle(r Request, env *Environment) error {
 
 func (t *Target) unnamedEnvironment(r Request) *Environment {
 	remembered, loader := t.remembered(r)
-	// A loader that is named, or that a named prefix remembers, stands for an application too.
+	// The active environment is ignored if the user has pointed at another application: with --loader, or with a
+	// --prefix that remembers an environment or a loader.
 	isSpokenFor := t.Flags.Loader != "" || t.Flags.Prefix != "" && remembered+loader != ""
 	dir := cmp.Or(t.Flags.App, remembered)
 	if !isSpokenFor && !r.OtherMachine {

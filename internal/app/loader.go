@@ -99,9 +99,10 @@ func (s *Software) bundledLoader() string {
 	return ""
 }
 
-// through returns a loader as software of the environment loads it. An empty path means the system's.
+// through returns the Loader for software in this environment that loads the file at path, or the system's if path is empty.
 func (e *Environment) through(path string) Loader {
-	// With no path the probe would take the environment's, which is not this software's.
+	// The system has no loader. Leave App empty too, or the probe would fall back on the environment's own loader,
+	// which this software does not load.
 	if path = cmp.Or(path, e.systemLoader()); path == "" && e.ownLoader() != "" {
 		return Loader{}
 	}

@@ -53,8 +53,8 @@ func (e *Environment) choose(ctx context.Context, request Request, plain selecti
 	return nil
 }
 
-// bestForAnyProgram returns the id of the best device that costs a program nothing which it has when started plainly:
-// neither the doubles or images of the first device, nor a driver that would have to make way.
+// bestForAnyProgram returns the id of the best device that is safe to give a program whose needs are unknown. It must
+// support doubles and images if the program's usual device does, and its driver must not clash with one now in use.
 func bestForAnyProgram(m *platforms.Machine, plain selection.Listing) string {
 	needs, working := &manifest.Needs{}, usable(plain.Devices())
 	if len(working) > 0 {

@@ -117,8 +117,8 @@ func automaticSelectors(software []selection.Chooser, plain, shown selection.Lis
 	return variables
 }
 
-// dropLossySelectors drops the selectors that name the first device to software for which that is a loss. Left to itself,
-// sasmodels keeps a second device for the models that need doubles.
+// dropLossySelectors removes a selector that would only restrict its software: d is the first device, which it takes anyway,
+// but another has an optional feature that d lacks. With no selector, sasmodels uses a second device for doubles.
 func dropLossySelectors(variables map[string]string, software []selection.Chooser, shown selection.Listing, d *platforms.Device) {
 	devices := shown.Devices()
 	if d == nil || devices[0] != d {

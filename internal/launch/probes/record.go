@@ -124,7 +124,8 @@ func (e *entry) keep(m *platforms.Machine, tested bool) {
 	e.save()
 }
 
-// withOwnDevices keeps a record apart from the machine that callers hold, whose devices gain authors' kernel results.
+// withOwnDevices copies a machine and its devices, without kernel results. Callers add those to their own machine
+// later, and they must not reach the cache.
 func withOwnDevices(m *platforms.Machine) *platforms.Machine {
 	own := *m
 	own.Devices = slices.Clone(m.Devices)

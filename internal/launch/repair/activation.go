@@ -33,7 +33,8 @@ func (s repairRoot) activation(m *platforms.Machine, healthy []*platforms.Driver
 	}
 	path := filepath.Join(s.root, "etc", "conda", "activate.d", "clresolve.sh")
 	current, _ := os.ReadFile(path)
-	// In an active environment the probe has not missed what an earlier repair sets, and that must stay.
+	// Keep the variables of an earlier repair. In an active environment they are already set, so the probe does not
+	// report them as needed.
 	for name, value := range m.Env {
 		if _, needed := switches[name]; !needed && strings.Contains(string(current), assignment(name, value)) {
 			switches[name] = value

@@ -81,7 +81,8 @@ func (s Chooser) Takes(l Listing) (pick Pick) {
 		}
 		return !unfit || !rules.SkipsUnfit
 	})
-	// A stale selector counts even behind a good one: sasmodels opens pyopencl's device before its own.
+	// Check every selector, even after one has picked a device, as any that names no device stops the software.
+	// For example, sasmodels opens the device in PYOPENCL_CTX before the one in SAS_OPENCL.
 	for i := range rules.Selectors {
 		switch given, named := s.Named(&rules.Selectors[i], l); {
 		case given == nil:
