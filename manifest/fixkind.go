@@ -7,6 +7,7 @@ type FixKind string
 const (
 	FixInstallDriver  FixKind = "install-driver"
 	FixUpdateDriver   FixKind = "update-driver"
+	FixRollBackDriver FixKind = "roll-back-driver"
 	FixRemoveDriver   FixKind = "remove-driver"
 	FixInstallLoader  FixKind = "install-loader"
 	FixInstallLibrary FixKind = "install-library"

@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
+	"github.com/clresolve/clresolve/platforms/diagnose/internal/remedy"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/rules"
 	"github.com/clresolve/clresolve/platforms/internal/drivertable"
 )
@@ -48,6 +49,12 @@ func Explain(m *platforms.Machine, needs *manifest.Needs) Report {
 	found := rules.Find(v)
 	findings := advise(v, found)
 	return buildReport(v, rank(v, found, findings))
+}
+
+// CrashFixes returns the fixes for a driver that lists its devices, but crashed or hung in a program: a newer release,
+// then the earlier one. The driver need not be one of the machine's.
+func CrashFixes(m *platforms.Machine, driver *platforms.Driver) []manifest.Fix {
+	return describeAdvice(remedy.Offer(facts.New(m, nil), remedy.ForCrash(driver)...))
 }
 
 // KnownBad reports whether a device's driver is known to misbehave even when it appears to work.

@@ -9,6 +9,7 @@ systems:
     reinstall: "{sudo}apt install --reinstall"
     remove: "{sudo}apt autoremove --purge"
     find: ["{sudo}apt install apt-file", "{sudo}apt-file update", "apt-file search {library}"]
+    downgrade: ["dpkg -S {library}", apt list --all-versions PACKAGE, "{sudo}apt install PACKAGE=VERSION"]
   # The running kernel's own headers, and the package that follows its updates.
   headers:
   - {flavour: -pve, packages: "proxmox-headers-$(uname -r)"}
@@ -27,16 +28,23 @@ systems:
     reinstall: "{sudo}dnf reinstall"
     remove: "{sudo}dnf remove"
     find: ["dnf provides '*/'{library}"]
+    downgrade: ["rpm -qf {library}", "{sudo}dnf downgrade PACKAGE"]
     headers: [{packages: "kernel-devel-$(uname -r)"}]
 - {id: rhel, also: centos almalinux rocky ol, <<: *dnf}
 - {id: amzn, <<: *dnf}
-- {id: ostree, like: fedora, install: "{sudo}rpm-ostree install", update: "{sudo}rpm-ostree upgrade && rpm -q", remove: "{sudo}rpm-ostree uninstall"}
+- id: ostree
+  like: fedora
+  install: "{sudo}rpm-ostree install"
+  update: "{sudo}rpm-ostree upgrade && rpm -q"
+  remove: "{sudo}rpm-ostree uninstall"
+  downgrade: ["{sudo}rpm-ostree rollback"]
 - id: arch
   also: archlinux
   install: "{sudo}pacman -S"
   update: "{sudo}pacman -Syu" # Arch supports no partial upgrade.
   remove: "{sudo}pacman -Rs"
   find: ["{sudo}pacman -Fy {library}"]
+  downgrade: ["pacman -Qo {library}", "{sudo}pacman -U /var/cache/pacman/pkg/EARLIER-FILE"]
   headers: [{packages: '"$(cat /usr/lib/modules/$(uname -r)/pkgbase)-headers"'}]
 - {id: manjaro, also: manjaro-arm, like: arch}
 - id: opensuse
@@ -45,9 +53,13 @@ systems:
   update: "{sudo}zypper update"
   remove: "{sudo}zypper remove --clean-deps"
   find: ["zypper search --provides {library}"]
+  downgrade: ["rpm -qf {library}", "{sudo}zypper install --oldpackage PACKAGE=VERSION"]
 - {id: alpine, install: "{sudo}apk add", update: "{sudo}apk add --upgrade", find: ["apk search so:{library}"]}
-- {id: nixos, find: ["nix-locate {library}"]}
-- {id: conda, install: "conda install -p {prefix} -c conda-forge", update: "conda update -p {prefix} -c conda-forge"}
+- {id: nixos, find: ["nix-locate {library}"], downgrade: ["{sudo}nixos-rebuild switch --rollback"]}
+- id: conda
+  install: "conda install -p {prefix} -c conda-forge"
+  update: "conda update -p {prefix} -c conda-forge"
+  downgrade: ["conda list -p {prefix} --revisions", "conda install -p {prefix} -c conda-forge PACKAGE=VERSION"]
 
 containers:
 - id: docker

@@ -23,6 +23,8 @@ type system struct {
 	Remove string `yaml:"remove"`
 	// Find holds the commands that name the package with the file {library}.
 	Find []string `yaml:"find"`
+	// Downgrade holds the commands that go back to an earlier release of the package with the path {library}.
+	Downgrade []string `yaml:"downgrade"`
 	// Headers gives the packages that a kernel module needs in order to build. The first that matches applies.
 	Headers []headers `yaml:"headers"`
 	// Releases maps code names to version numbers.
@@ -105,9 +107,19 @@ func Sudo(s platforms.System) string {
 
 // FindCommands returns the commands that name the package which holds a library, or nil. The library's name must be
 // quoted for the shell.
-func (p Place) FindCommands(quotedLibrary string) (commands []string) {
-	fill := strings.NewReplacer("{sudo}", Sudo(p.facts), "{library}", quotedLibrary)
-	for _, command := range p.system.Find {
+func (p Place) FindCommands(quotedLibrary string) []string {
+	return p.fill(p.system.Find, quotedLibrary)
+}
+
+// DowngradeCommands returns the commands that go back to an earlier release of a library's package, or nil. The
+// library's path must be quoted for the shell.
+func (p Place) DowngradeCommands(quotedLibrary string) []string {
+	return p.fill(p.system.Downgrade, quotedLibrary)
+}
+
+func (p Place) fill(templates []string, quotedLibrary string) (commands []string) {
+	fill := strings.NewReplacer("{sudo}", Sudo(p.facts), "{library}", quotedLibrary, "{prefix}", p.prefix)
+	for _, command := range templates {
 		commands = append(commands, fill.Replace(command))
 	}
 	return commands

@@ -29,6 +29,40 @@ func (r RepairDriver) advise(v *facts.View) *Advice {
 	return documented(manifest.FixUpdateDriver, "update or reinstall "+name+", or remove it if you do not need it").asRoot()
 }
 
+// ForCrash returns the remedies for a driver that crashes or hangs: the way forward, then the way back.
+func ForCrash(driver *platforms.Driver) []Remedy {
+	return []Remedy{RepairDriver{Driver: driver}, RollBack{Driver: driver}}
+}
+
+// RollBack returns to the release of a driver that was installed before, as the newest may be the one at fault.
+type RollBack struct{ Driver *platforms.Driver }
+
+func (r RollBack) advise(v *facts.View) *Advice {
+	const kind = manifest.FixRollBackDriver
+	driver, family := r.Driver, families.Of(r.Driver.Family)
+	back := "if this began with an update, go back to the earlier release of " + v.DriverName(driver)
+	// Only the path of one of the distribution's files leads to a package.
+	packaged := facts.Folder(driver.Library) != "" && facts.IsSystemLibrary(driver.Library)
+	switch {
+	case family.Abandoned, driver.Family == platforms.FamilyApple, driver.Family == platforms.FamilyOn12, v.System.Sandbox != "":
+		return nil // There is no earlier release to be had.
+	case driver.Origin == platforms.OriginPrefix:
+		return own(kind, back, manifest.Own("rollback"))
+	case v.InConda() && driver.Origin == platforms.OriginEnv:
+		return documented(kind, back, v.CondaPlace().DowngradeCommands("")...)
+	case v.OS == "windows" && family.Vendor != 0:
+		return documented(kind, back+": use Roll Back Driver on the card's Driver tab in Device Manager or, if that is greyed out, "+
+			"install an earlier release from the maker's site").asRoot()
+	case driver.Family == platforms.FamilyNvidia && v.InContainer():
+		return documented(kind, back+" on the host").asRoot()
+	case driver.Family == platforms.FamilyNvidia:
+		return documented(kind, back+", its kernel module and its libraries together, then restart").asRoot()
+	case packaged:
+		return documented(kind, back, v.Place().DowngradeCommands(v.Quote(driver.Library))...).asRoot()
+	}
+	return documented(kind, back)
+}
+
 // KnownFix is the remedy that the table gives for a known fault.
 type KnownFix struct{ Fault *drivertable.Fault }
 

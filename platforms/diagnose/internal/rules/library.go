@@ -75,7 +75,7 @@ func failingLibrary(v *facts.View, driver *platforms.Driver) *problem.Problem {
 			p.Try(remedy.Run{Effect: remedy.LeavesDriverOut})
 		}
 	}
-	p.Try(remedy.RepairDriver{Driver: driver})
+	p.Try(remedy.ForCrash(driver)...)
 	if v.IsRead(driver) {
 		p.Try(remedy.Disable{Driver: driver})
 	}

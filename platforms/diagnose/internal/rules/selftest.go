@@ -63,5 +63,8 @@ func failedKernel(v *facts.View, p *problem.Problem, outcome platforms.Outcome, 
 	case outcome.State == platforms.StateHung && p.Driver.Family == platforms.FamilyPoCL:
 		p.Try(remedy.WaitLonger)
 	}
-	return p.Try(otherDriver...).Try(remedy.RepairDriver{Driver: p.Driver})
+	if outcome.State == platforms.StateFailed {
+		return p.Try(otherDriver...).Try(remedy.RepairDriver{Driver: p.Driver})
+	}
+	return p.Try(otherDriver...).Try(remedy.ForCrash(p.Driver)...)
 }
