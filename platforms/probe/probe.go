@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -64,7 +65,7 @@ type Package struct {
 
 // Run probes this machine. A broken loader or driver is part of the answer, not an error.
 func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
-	early := prestartChild(options.Env)
+	early := prestartChild(native.Unwatched(options.Env))
 	defer early.discard()
 	p, err := newProber(ctx, options)
 	if err != nil {

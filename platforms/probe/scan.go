@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/platforms"
 )
 
@@ -30,7 +31,7 @@ type driverScan struct {
 }
 
 func scanDrivers(options Options) (*driverScan, error) {
-	s := &driverScan{env: options.Env, linker: newLinker(options.Env), paths: map[string]string{}}
+	s := &driverScan{env: native.Unwatched(options.Env), linker: newLinker(options.Env), paths: map[string]string{}}
 	s.offPath = sync.OnceValue(s.offPathFolders)
 	if options.App != "" {
 		var err error

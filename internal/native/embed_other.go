@@ -1,0 +1,5 @@
+//go:build !(linux || windows) || !(amd64 || arm64)
+
+package native
+
+const watcher, filter = "", ""
