@@ -38,6 +38,8 @@ type job struct {
 	Skip []deviceKey
 	// Kernels, if set, asks for authors' kernels on one device.
 	Kernels *kernelJob
+	// Step, if set, asks for a replay.
+	Step *stepJob
 
 	// env overrides the parent's variables. An empty value removes one.
 	env map[string]string
@@ -133,6 +135,9 @@ func (j job) serve(send func(event)) {
 	send(event{Listing: &shown})
 	if j.Kernels != nil {
 		j.Kernels.serve(shown, devices, send)
+	}
+	if j.Step != nil {
+		j.Step.serve(shown, devices, send)
 	}
 
 	for i, listed := range shown.Devices {

@@ -6,10 +6,9 @@ package opencl
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"unsafe"
 
+	"github.com/clresolve/clresolve/internal/clvalue"
 	"github.com/ebitengine/purego"
 )
 
@@ -46,19 +45,7 @@ const (
 	codePlatformNotFound = -1001
 )
 
-var errorNames = map[int32]string{
-	-1: "CL_DEVICE_NOT_FOUND", -2: "CL_DEVICE_NOT_AVAILABLE", -3: "CL_COMPILER_NOT_AVAILABLE",
-	-4: "CL_MEM_OBJECT_ALLOCATION_FAILURE", -5: "CL_OUT_OF_RESOURCES", -6: "CL_OUT_OF_HOST_MEMORY",
-	-11: "CL_BUILD_PROGRAM_FAILURE", -30: "CL_INVALID_VALUE", -32: "CL_INVALID_PLATFORM", -33: "CL_INVALID_DEVICE",
-	-10: "CL_IMAGE_FORMAT_NOT_SUPPORTED", -38: "CL_INVALID_MEM_OBJECT", -43: "CL_INVALID_BUILD_OPTIONS", -46: "CL_INVALID_KERNEL_NAME",
-	-49: "CL_INVALID_ARG_INDEX", -50: "CL_INVALID_ARG_VALUE", -51: "CL_INVALID_ARG_SIZE", -52: "CL_INVALID_KERNEL_ARGS",
-	-54: "CL_INVALID_WORK_GROUP_SIZE", -55: "CL_INVALID_WORK_ITEM_SIZE", -61: "CL_INVALID_BUFFER_SIZE",
-	codeInvalidOperation: "CL_INVALID_OPERATION", codePlatformNotFound: "CL_PLATFORM_NOT_FOUND_KHR",
-}
-
-func (e *Error) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("error %d %s", e.Code, errorNames[e.Code]))
-}
+func (e *Error) Error() string { return clvalue.ErrorText(e.Code) }
 
 // functions finds an OpenCL function by name. It gives 0 for one that is absent.
 type functions func(name string) uintptr
