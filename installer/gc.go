@@ -2,9 +2,11 @@ package installer
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
 
@@ -44,6 +46,10 @@ func (j *job) collectGenerations(ctx context.Context) error {
 	if swept.Unseen > 0 {
 		f := finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "",
 			"some old packages stay, as they may be in use by programs that cannot be seen from here: other users', or those on another computer")
+		if len(swept.Suspects) > 0 {
+			f.Summary = "some old packages stay, as they may be in use by a shell that ran `clresolve env`, or by a program whose title hides its variables: process " +
+				wordlist.Join(mapped(swept.Suspects, strconv.Itoa), "or")
+		}
 		j.addFinding(withFix(f, "once no program from before the last change is running, delete them", manifest.Own("gc", "--force")))
 	}
 	for _, dir := range swept.Busy {

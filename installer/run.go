@@ -100,5 +100,9 @@ func (j *job) explainNotFound(program string, cause error) error {
 			}
 		}
 	}
-	return manifest.Errorf(manifest.CodeUsage, "cannot start %s: %w", program, cause).WithFix("see what is installed", manifest.Own("list"))
+	failure := manifest.Errorf(manifest.CodeUsage, "cannot start %s: %w", program, cause)
+	if errors.Is(cause, fs.ErrPermission) {
+		return failure.WithFix("if it is a program, mark it as executable")
+	}
+	return failure.WithFix("see what is installed", manifest.Own("list"))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch"
+	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -27,12 +28,22 @@ func (p *Prefix) Prepare(ctx context.Context, plugin string, options Options) (L
 	return p.prepare(ctx, plugin, options, nil)
 }
 
+// PrepareForShell is [Prefix.Prepare] for variables that the caller of this process will take as its own.
+// GC spares the live set until that caller ends.
+func (p *Prefix) PrepareForShell(ctx context.Context, plugin string, options Options) (Launch, error) {
+	return p.prepare(ctx, plugin, options, func(j *job, _ *Launch) error {
+		j.store.RecordLaunch(j.live, procs.Callers())
+		return nil
+	})
+}
+
 // prepare returns a Launch with its environment. then, if not nil, goes on from there in the same call.
 func (p *Prefix) prepare(ctx context.Context, plugin string, options Options, then func(*job, *Launch) error) (l Launch, err error) {
 	l.Result, err = p.do(ctx, options, func(j *job) (err error) {
 		if l.Environment, err = j.launch(ctx, plugin); err != nil {
 			return err
 		}
+		j.store.RecordLaunch(j.live, nil)
 		if j.warnOfMissingFolders(); then == nil {
 			return nil
 		}

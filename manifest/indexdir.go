@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 const indexFileName = "index.json"
@@ -120,7 +123,7 @@ func (f *foundFile) read() {
 		}
 	}
 	f.napari = d.isNapari()
-	m, err := d.decode(f.path, folderOf(f.path))
+	m, err := d.decodeFile(f.path)
 	if err == nil {
 		f.release = &Release{Name: m.Name, Version: m.Version, manifest: m}
 		return
@@ -149,4 +152,31 @@ func (d *document) resemblesManifest() bool {
 	onlyOurKeys := !slices.ContainsFunc(d.root.children, func(n *node) bool { return !manifestBlock.has(n.key) })
 	builds := has("opencl", "artifacts", "provides")
 	return has("schema") && (builds || has("name", "requires")) || has("name") && builds || has("name") && has("version") && onlyOurKeys
+}
+
+// IsManifest reports whether a file is surely a manifest, though it may have mistakes. It is for a caller that
+// would replace the file, so another tool's that shares some of our keys does not count, nor does a napari.yaml.
+func IsManifest(data []byte) bool {
+	data = textfile.DecodeLossy(data)
+	d := readDocument(data, "")
+	// What stands above a syntax error can still be read.
+	const attempts = 10
+	for i := 0; i < attempts && d.root == nil && len(d.mistakes) > 0; i++ {
+		lines := slices.Collect(bytes.Lines(data))
+		data = bytes.Join(lines[:max(0, min(d.mistakes[0].Line, len(lines))-1)], nil)
+		d = readDocument(data, "")
+	}
+	if d.root == nil || !d.root.has("schema") || !d.root.has("name") {
+		return false
+	}
+	if _, err := strconv.Atoi(d.root.child("schema").text); err != nil {
+		return false
+	}
+	hasDigest := func(n *node) bool { return n.has("sha256") }
+	if d.root.has("opencl") || d.root.has("artifacts") && slices.ContainsFunc(d.root.child("artifacts").items(), hasDigest) {
+		return true
+	}
+	return !slices.ContainsFunc(d.root.children, func(n *node) bool {
+		return !manifestBlock.has(n.key) && !isExtensionKey(n.key) && didYouMean(n.key, manifestBlock.keyNames()) == ""
+	})
 }

@@ -15,7 +15,39 @@ import (
 // and relative URLs start from it. The files of kernels are read from beside a local origin.
 // An error is an *Error that lists every mistake.
 func Parse(data []byte, origin string) (*Manifest, error) {
-	return ParseFS(data, origin, folderOf(origin))
+	return readDocument(data, origin).decodeFile(origin)
+}
+
+// decodeFile is decode for a file of its own. A package can make that a link to any file of the user's, so nothing is
+// quoted from one that leads out of its folder.
+func (d *document) decodeFile(origin string) (*Manifest, error) {
+	m, err := d.decode(origin, folderOf(origin))
+	switch {
+	case !leadsOutside(origin):
+		return m, err
+	case err == nil:
+		m.source = nil
+		return m, nil
+	}
+	d.root, d.unknownKey = nil, ""
+	failure := Errorf(CodeManifestInvalid, "it is a link to a file outside its folder, and that file is not a valid manifest").
+		WithFix("to see the mistakes, name that file itself")
+	failure.Findings[0].File = d.file
+	return nil, failure
+}
+
+func leadsOutside(origin string) bool {
+	file := absolute(origin)
+	if info, err := os.Lstat(file); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return false
+	}
+	target, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return false // It is a pipe, as /dev/stdin may be.
+	}
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(file))
+	inside, err := filepath.Rel(folder, target)
+	return err != nil || !filepath.IsLocal(inside)
 }
 
 // ParseFS reads a manifest and takes its kernels' files from folder, which may be in a wheel or on a server.

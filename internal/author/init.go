@@ -29,6 +29,8 @@ type InitOptions struct {
 	Dest string
 	// BaseURL, if set, is the folder on a server to which the local artifacts will be uploaded.
 	BaseURL string
+	// Reuse lets [Next] keep a build that has the bytes or the name of another version.
+	Reuse bool
 	// Client is needed only for artifacts that are URLs.
 	Client *download.Client
 }

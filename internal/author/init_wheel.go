@@ -3,7 +3,6 @@ package author
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -33,7 +32,7 @@ func readStatedNeeds(dir, wheelName string, files []unpack.File) (*statedNeeds, 
 	for _, name := range manifestsInWheel(dir, files) {
 		file := filepath.Join(dir, name)
 		// Most napari plugins state no needs, which is no mistake here.
-		if data, _ := os.ReadFile(file); !openCLKey.Match(textfile.DecodeLossy(data)) {
+		if data, _ := textfile.ReadStart(file, manifest.MaxSize); !openCLKey.Match(textfile.DecodeLossy(data)) {
 			continue
 		}
 		m, err := manifest.Read(file)
@@ -67,7 +66,7 @@ func manifestsInWheel(dir string, files []unpack.File) []string {
 		if matched, _ := path.Match("*.dist-info/entry_points.txt", f.Path); !matched {
 			continue
 		}
-		data, _ := os.ReadFile(filepath.Join(dir, f.Path))
+		data, _ := textfile.ReadStart(filepath.Join(dir, f.Path), manifest.MaxSize)
 		group := ""
 		for line := range strings.Lines(string(data)) {
 			_, value, isEntry := strings.Cut(line, "=")

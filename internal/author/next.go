@@ -12,7 +12,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -30,7 +29,7 @@ type Release struct {
 //
 // Each of options.Artifacts takes the place of the artifact that it is the new build of, or else is added. Any other
 // artifact gets the new version in its URL. What the new builds need of the system raises the manifest's floors.
-// A new version never gets a file that the earlier one had. Dest defaults to path, and Version to the one
+// A new version never gets a file that an earlier one had. Dest defaults to path, and Version to the one
 // in the file names.
 func Next(ctx context.Context, path string, options InitOptions) (*Release, error) {
 	draft, err := openManifestFile(ctx, options.Client, path)
@@ -53,35 +52,13 @@ func Next(ctx context.Context, path string, options InitOptions) (*Release, erro
 	}
 	draft.source, draft.origin = source, n.Dest
 	text, _, err := draft.refresh(ctx, options.Client, n.contents)
-	if err == nil && !n.want.Version.Equal(n.old.Version) {
-		err = n.refuseOldBytes(text, draft.original)
+	if err == nil && !n.Reuse {
+		err = n.refuseOldBuilds(text, draft.original)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &Release{Text: text, Version: n.want.Version, Changes: n.changes}, nil
-}
-
-// refuseOldBytes finds a build in the new manifest whose digests all stand in the earlier one's text.
-func (n *nextRelease) refuseOldBytes(text []byte, earlier string) error {
-	m, err := manifest.Parse(text, n.Dest)
-	if err != nil {
-		return err
-	}
-	earlier = strings.ToLower(earlier)
-	isNew := func(b download.Blob) bool { return !strings.Contains(earlier, b.SHA256) }
-	for _, a := range m.Artifacts {
-		blobs, err := download.BlobsOf(m, &a)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(blobs, isNew) {
-			return manifest.Errorf(manifest.CodeUsage, "There is no new build for the artifact %s: %s is the same file as in version %s.", a.ID, blobs[0].Name, n.old.Version).
-				WithFix(fmt.Sprintf("build %s, and name its file after the manifest", m.Version)).
-				WithFix("if that build is meant to stay the same, set the version in the manifest by hand, and then run `clresolve init --update` with any new builds")
-		}
-	}
-	return nil
 }
 
 // nextRelease is one call of Next.
@@ -121,7 +98,11 @@ func (n *nextRelease) plan(ctx context.Context) error {
 	if want.Yanked != "" && !want.Version.Equal(n.old.Version) {
 		want.Yanked, n.changes = "", append(n.changes, "The new version is not yanked.")
 	}
-	n.rename = chooseRenaming(n.old, want.Version, fileNames)
+	from := n.old.Version
+	if !n.Reuse {
+		from = versionInURLs(n.old, want.Version)
+	}
+	n.rename = chooseRenaming(n.old, from, want.Version, fileNames)
 	sortAndName(builds)
 	successors := n.match(builds)
 	for i := range want.Artifacts {
@@ -192,7 +173,8 @@ func (n *nextRelease) updateArtifact(ctx context.Context, a *manifest.Artifact, 
 		if err != nil {
 			findings := findingsOf(err)
 			findings[0].Summary = fmt.Sprintf("There is no new build for the artifact %s. %s", a.ID, findings[0].Summary)
-			return (&manifest.Error{Findings: findings}).WithFix("name its new build after the manifest, or remove the artifact")
+			return (&manifest.Error{Findings: findings}).WithFix("name its new build after the manifest, or remove the artifact").
+				WithFix("if that build is meant to stay the same, name it after the manifest and add --reuse")
 		}
 		if n.BaseURL != "" || filepath.Dir(n.Dest) != filepath.Dir(n.old.Origin) {
 			a.URL = b.URL

@@ -10,6 +10,9 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
@@ -88,6 +91,26 @@ func TestNextNeverPassesAnOldBuildOffAsNew(t *testing.T) {
 			t.Errorf("%v: %v", c, err)
 		} else if a := parsed(t, dir, release.Text, nil).Artifacts[0]; a.URL != c.newFile || a.SHA256 != digest("new") {
 			t.Errorf("%v: got %+v", c, a)
+		}
+	}
+}
+
+func TestOtherVersionIn(t *testing.T) {
+	for _, c := range []struct{ version, file, want string }{
+		{"1.4.0", "my_p-1.1-linux.zip", "1.1.0"},
+		{"1.4.0", "my-p-linux-1.1.0.zip", "1.1.0"},
+		{"1.4.0", "my-p-1.4.0rc1.zip", "1.4.0-rc.1"},
+		{"1.4.0", "my-p-1.4-cl-1.2.zip", "<nil>"},
+		{"1.4.0", "my-p-macos-11.0.zip", "<nil>"},
+		{"1.4.0", "fftw-3.3.10.zip", "<nil>"},
+		{"1.4.0-nightly.3", "my-p-1.4.0-nightly.3.zip", "<nil>"},
+	} {
+		got := "<nil>"
+		if other := otherVersionIn(c.file, &manifest.Manifest{Name: "my-p", Version: semver.MustParse(c.version)}); other != nil {
+			got = other.String()
+		}
+		if got != c.want {
+			t.Errorf("%v: got %s", c, got)
 		}
 	}
 }

@@ -50,8 +50,8 @@ type renaming struct {
 }
 
 // chooseRenaming follows the earlier spelling, unless only another one names the new builds.
-func chooseRenaming(old *manifest.Manifest, to *semver.Version, fileNames []string) renaming {
-	plain := renaming{from: old.Version, to: to}
+func chooseRenaming(old *manifest.Manifest, from, to *semver.Version, fileNames []string) renaming {
+	plain := renaming{from: from, to: to}
 	plain.short = slices.ContainsFunc(old.Artifacts, func(a manifest.Artifact) bool { return len(plain.edits(a.FileName())) == 0 })
 	namesAll := func(r renaming) bool {
 		return !slices.ContainsFunc(old.Artifacts, func(a manifest.Artifact) bool {
@@ -61,7 +61,7 @@ func chooseRenaming(old *manifest.Manifest, to *semver.Version, fileNames []stri
 	}
 	if !namesAll(plain) {
 		for _, s := range spellings {
-			if other := (renaming{old.Version, to, plain.short, &s}); namesAll(other) {
+			if other := (renaming{from, to, plain.short, &s}); namesAll(other) {
 				return other
 			}
 		}

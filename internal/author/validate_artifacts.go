@@ -26,6 +26,7 @@ func checkArtifact(ctx context.Context, client *download.Client, m *manifest.Man
 		c.checkConda(ctx)
 		return c.findings
 	}
+	c.checkVersion()
 	c.checkFile(ctx)
 	for i, mirror := range c.a.Mirrors {
 		c.checkDigest(ctx, digestOf, mirror, c.a.SHA256, []string{"mirrors", strconv.Itoa(i)}, []string{"mirrors", strconv.Itoa(i)})

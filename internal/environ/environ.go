@@ -3,6 +3,7 @@ package environ
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -79,12 +80,17 @@ func (e Env) FindCommand(name string) (string, error) {
 	if runtime.GOOS == "windows" || strings.Contains(name, "/") {
 		return e.LookPath(name)
 	}
+	var denied error
 	for folder := range strings.SplitSeq(e.SearchPath(), ":") {
-		if path, err := exec.LookPath(cmp.Or(folder, ".") + "/" + name); err == nil {
+		file := cmp.Or(folder, ".") + "/" + name
+		if path, err := exec.LookPath(file); err == nil {
 			return path, nil
 		}
+		if _, err := os.Stat(file); err == nil && denied == nil && name != "" {
+			denied = fmt.Errorf("%s: %w", file, os.ErrPermission)
+		}
 	}
-	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+	return "", &exec.Error{Name: name, Err: cmp.Or(denied, exec.ErrNotFound)}
 }
 
 // SearchPath returns PATH or, if that is not set, what a Unix system searches then.

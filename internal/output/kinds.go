@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/manifest"
 )
 
 // Kind is a sort of file that clresolve writes.
@@ -113,10 +114,9 @@ func isIndex(file *io.SectionReader) bool { return listingKind(file) == "index" 
 
 func isLock(file *io.SectionReader) bool { return listingKind(file) == "lock" }
 
-// isManifest goes by keys alone, so that a manifest with mistakes counts. A napari.yaml, which holds more, does not.
 func isManifest(file *io.SectionReader) bool {
-	has := func(key string) bool { return matches(`(?m)(^|[{,]\s*)"?` + key)(file) }
-	return has(`schema"?\s*:\s*\d`) && has(`name"?\s*:`) && !has(`(plugins|exit_code)"?\s*:`)
+	text, _ := io.ReadAll(head(file))
+	return manifest.IsManifest(text)
 }
 
 func isZipMirror(file *io.SectionReader) bool {

@@ -27,13 +27,16 @@ func TestEachKindReplacesOnlyItself(t *testing.T) {
 	samples := map[*Kind][]string{
 		&Report:    {report, `{"devices": [{"ok": 1}], "exit_code": 0, "ok": false, "schema": 1, "status": "failed"}`},
 		&BugReport: {"# OpenCL report\n\n- clresolve: v0.1.0\n"},
-		&Manifest:  {"# A note\nschema: 1\nname: a\n", `{"schema": 1, "name": "a"}`, "{name: a, schema: 1, version: ["},
+		&Manifest: {"# A note\nschema: 1\nname: a\n", `{"schema": 1, "name": "a"}`, "name: a\nschema: 1\nversion: [\n",
+			"schema: 1\nname: a\nverison: 1\n", "schema: 1\nname: a\ncolour: red\nartifacts: [{sha256: x}]\n"},
 		&Lock:      {`{"schema":1,"kind":"lock","wants":[],"plugins":{}}`, `{"schema":1,"plugins":{"a":{"1.0.0":{"schema":1,"name":"a"}}},"wants":[]}`},
 		&Index:     {`{"schema":1,"kind":"index","plugins":{"a":{"1.0.0":{"schema":1,"name":"a"`, `{"schema":1,"plugins":{}}`},
 		&Signature: {"untrusted comment: a\nAAAA\ntrusted comment: b\nAAAA\n"},
 		&ZipMirror: nil,
 		&SecretKey: nil,
-		nil:        {"untrusted comment: secret key\nAAAA\n", `{"plugins": {}}`, `{"ok": true}`, `["schema"]`, "name: CI\n", "\x00\x01"},
+		nil: {"untrusted comment: secret key\nAAAA\n", `{"plugins": {}}`, `{"ok": true}`, `["schema"]`, "name: CI\n", "\x00\x01",
+			"import os\ncfg = {\"schema\": 1, \"name\": \"x\"}\n", "schema: 1\nname: x\nsteps: [a]\n", "schema: 1\nname: x\nsteps: [a]\nartifacts: [b]\nc: [\n",
+			"# Notes\n\n```\nschema: 1\nname: x\n```\n"},
 	}
 	for owner, texts := range samples {
 		for _, text := range texts {

@@ -1,6 +1,7 @@
 package procs
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,22 +23,67 @@ const SeesLibraries = true
 func List(dir string) (all []Process, complete bool) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
-		if _, err := strconv.Atoi(entry.Name()); err == nil {
-			all = append(all, read(filepath.Join("/proc", entry.Name())))
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, read(pid))
 		}
 	}
 	_, hidesOthers := os.Stat("/proc/1")
 	return all, err == nil && (hidesOthers == nil || !IsShared(dir)) && !isOnNetwork(dir)
 }
 
-func read(dir string) (p Process) {
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+// Find returns a running process, without its files and words.
+func Find(pid int) (p Process, found bool) {
+	dir := "/proc/" + strconv.Itoa(pid)
+	stat, _ := os.ReadFile(dir + "/stat")
+	// These count from the field after the name, which may itself hold blanks and brackets.
+	const state, parent, session, flags, started = 0, 1, 3, 6, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	info, err := os.Stat(dir)
+	if err != nil || len(fields) <= started || fields[state] == "Z" {
+		return p, false
+	}
+	p.PID, p.Boot, p.User = pid, bootID(), info.Sys().(*syscall.Stat_t).Uid
+	p.Parent, _ = strconv.Atoi(fields[parent])
+	p.Session, _ = strconv.Atoi(fields[session])
+	p.Started, _ = strconv.ParseUint(fields[started], 10, 64)
+	p.Namespace, _ = os.Readlink(dir + "/ns/pid")
+	group, _ := os.ReadFile(dir + "/cgroup")
+	const forkedOnly = 0x40 // PF_FORKNOEXEC
+	bits, _ := strconv.ParseUint(fields[flags], 10, 64)
+	p.Group, p.Subshell = string(group), bits&forkedOnly != 0
+	return p, true
+}
+
+// age returns how long ago a process started.
+func age(started uint64) time.Duration {
+	const tick = 10 * time.Millisecond
+	var uptime unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
+	return time.Duration(uptime.Nano()) - time.Duration(started)*tick
+}
+
+// isOverwritten reports whether a block of variables holds anything else, such as a title or its padding.
+func isOverwritten(variables string) bool {
+	return variables != "" && slices.ContainsFunc(strings.Split(strings.TrimSuffix(variables, "\x00"), "\x00"),
+		func(entry string) bool { return !strings.Contains(entry, "=") })
+}
+
+func read(pid int) Process {
+	p, _ := Find(pid)
+	dir := "/proc/" + strconv.Itoa(pid)
 	arguments, _ := os.ReadFile(dir + "/cmdline")
 	variables, err := os.ReadFile(dir + "/environ")
 	p.Words = strings.Split(string(arguments)+string(variables), "\x00")
-	if info, statErr := os.Stat(dir); statErr == nil && errors.Is(err, fs.ErrPermission) {
-		p.Hidden = isAnotherPerson(info.Sys().(*syscall.Stat_t).Uid)
+	if errors.Is(err, fs.ErrPermission) {
+		p.Hidden = isAnotherPerson(p.User)
 		return p
 	}
+	p.Stranger, p.Titled, p.Age = isAnotherPerson(p.User), isOverwritten(string(variables)), age(p.Started)
 	mapped, _ := os.ReadFile(dir + "/maps")
 	for line := range strings.Lines(string(mapped)) {
 		if i := strings.Index(line, " /"); i >= 0 {

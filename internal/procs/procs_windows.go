@@ -99,3 +99,6 @@ func variablesOf(process windows.Handle) []string {
 	_ = windows.ReadProcessMemory(process, wordAt(parameters+unsafe.Offsetof(layout.Environment)), (*byte)(unsafe.Pointer(&block[0])), uintptr(len(block)-1)*2, nil)
 	return strings.Split(string(utf16.Decode(block)), "\x00")
 }
+
+// Find finds nothing. No process needs tracing here, as List shows the variables that each has now.
+func Find(int) (p Process, found bool) { return p, false }

@@ -5,12 +5,27 @@ package textfile
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// ReadStart returns at most limit bytes from the start of a file. It refuses a pipe or a device, which may never answer.
+func ReadStart(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not an ordinary file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
 
 // EncodingError locates the first byte of a file that is not UTF-8. Line and Column count from 1.
 type EncodingError struct{ Line, Column int }

@@ -141,10 +141,11 @@ def test_a_plugins_import_warns_of_its_own_needs_and_no_other_import_does(machin
     assert "switched OpenCL off" in python(app, "import exact").stderr
 
 
-def test_gc_spares_the_plugins_of_a_python_that_has_yet_to_import_them(machine, app):
+@pytest.mark.parametrize("first", ["pass", "import os; os.closerange(3, 256)"])
+def test_gc_spares_the_plugins_of_a_python_that_has_yet_to_import_them(machine, app, first):
     machine.pocl()
     cli("install", publish("doubler", {"doubler.py": COMPUTE}), "--prefix", "p", "--app", app)
-    code = "print(flush=True); input(); import doubler"
+    code = first + "; print(flush=True); input(); import doubler"
     with subprocess.Popen([app / "bin/python", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as waiting:
         waiting.stdout.readline()
         cli("remove", "doubler", "--prefix", "p")
@@ -152,3 +153,19 @@ def test_gc_spares_the_plugins_of_a_python_that_has_yet_to_import_them(machine, 
         assert COMPUTED in waiting.communicate("\n")[0]
     cli("gc", "--prefix", "p")
     assert not list(Path("p").glob("packages/*"))
+
+
+def test_the_lease_closes_no_file_of_a_daemon(machine, app):
+    machine.pocl()
+    cli("install", publish("doubler", {"doubler.py": COMPUTE}), "--prefix", "p", "--app", app)
+    # The C library flushes these after Python has freed all that it can.
+    code = """if True:
+        import ctypes, os
+        libc = ctypes.CDLL(None)
+        libc.fopen.restype = ctypes.c_void_p
+        os.closerange(3, 256)
+        for _ in range(5):
+            libc.fputs(b"x", ctypes.c_void_p(libc.fopen(b"log", b"a")))
+    """
+    python(app, code)
+    assert Path("log").read_text() == "xxxxx"

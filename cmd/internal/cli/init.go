@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/internal/author"
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/download"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -44,6 +45,7 @@ With new builds or --version it makes the next release's manifest.`,
 	cmd.Flags().StringVar(&options.BaseURL, "base-url", "", "the `URL` of the folder that the builds will be uploaded to")
 	cmd.Flags().BoolVar(&force, "force", false, "replace a manifest that is there")
 	cmd.Flags().BoolVar(&update, "update", false, "refresh an existing manifest, or move it to new builds or a new --version")
+	cmd.Flags().BoolVar(&options.Reuse, "reuse", false, "with --update, keep a build that has the bytes or the name of another version")
 	cmd.Flags().BoolVar(&isRuntime, "runtime", false, "describe a driver package, from a conda explicit list")
 	cmd.Flags().StringVar(&icd, "icd", "", "with --runtime, the driver's library `PATH` in the package, if it is not recognised")
 	cmd.MarkFlagsMutuallyExclusive("update", "runtime")
@@ -53,6 +55,9 @@ With new builds or --version it makes the next release's manifest.`,
 		}
 		if icd != "" && !isRuntime {
 			return usagef("--icd names the library of a driver package, so it needs --runtime")
+		}
+		if options.Reuse && !update {
+			return usagef("--reuse keeps an earlier version's build, so it needs --update")
 		}
 		if options.Client, err = in.client(); err != nil {
 			return err
@@ -115,15 +120,21 @@ func (in *invocation) update(ctx context.Context, args []string, options author.
 	} else if _, err := os.Stat(fileAt(path, defaultManifest)); err != nil {
 		path = defaultManifest // Then -o names the new file.
 	}
+	path = fileAt(path, defaultManifest)
+	inPlace := options.Dest == "" || locate.SameFile(fileAt(options.Dest, defaultManifest), path)
+	if inPlace {
+		options.Dest = path
+	}
 	switch options.Artifacts = args; {
 	case slices.ContainsFunc(args, isManifestArgument):
 		return usagef("--update takes one manifest, and then the new builds")
 	case options.Name != "":
 		return usagef("--update keeps the plugin's name, so it takes no --name")
-	case len(args) == 0 && options.Version == "":
-		return in.updateManifest(ctx, options.Client, path)
+	case len(args) > 0 || options.Version != "" || options.BaseURL != "" || !inPlace,
+		!options.Reuse && author.NamesOtherVersion(ctx, options.Client, path):
+		return in.nextRelease(ctx, path, options)
 	}
-	return in.nextRelease(ctx, fileAt(path, defaultManifest), options)
+	return in.updateManifest(ctx, options.Client, path)
 }
 
 func readsAsManifest(file string) bool {
@@ -139,7 +150,7 @@ func (in *invocation) nextRelease(ctx context.Context, path string, options auth
 	if options.Dest == "-" {
 		return usagef("--update writes a file, so it takes no -o -")
 	}
-	options.Dest = fileAt(cmp.Or(options.Dest, path), defaultManifest)
+	options.Dest = fileAt(options.Dest, defaultManifest)
 	kind := output.Edited
 	if filepath.Clean(options.Dest) != filepath.Clean(path) {
 		if err := checkNewManifest(options.Dest, false, "choose another name with -o, or remove that file"); err != nil {
@@ -164,7 +175,6 @@ func (in *invocation) nextRelease(ctx context.Context, path string, options auth
 }
 
 func (in *invocation) updateManifest(ctx context.Context, client *download.Client, path string) error {
-	path = fileAt(path, defaultManifest)
 	content, changed, err := author.Update(ctx, client, path)
 	in.progress.stop()
 	if err != nil {

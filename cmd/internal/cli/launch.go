@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
@@ -84,7 +85,11 @@ func (in *invocation) envCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		prepared, err := prefix.Prepare(ctx, plugin, options)
+		prepare := prefix.PrepareForShell
+		if in.flags.json || in.flags.print != "" || term.IsTerminal(int(os.Stdout.Fd())) {
+			prepare = prefix.Prepare // No shell evaluates this.
+		}
+		prepared, err := prepare(ctx, plugin, options)
 		if err = in.reportLaunch(prepared, err); err != nil || in.flags.json || in.flags.print != "" {
 			return err
 		}

@@ -16,13 +16,13 @@ const passwordVariable = "CLRESOLVE_KEY_PASSWORD"
 
 func (in *invocation) indexCommand() *cobra.Command {
 	var output, signKey, newKey string
-	var keep, drop, replace bool
+	var keep, drop, replace, reuse bool
 	cmd := &cobra.Command{
 		Use:   "index DIR",
 		Short: "Build an index.json from a folder of manifests, for any static server",
 		Long: `Build an index.json from a folder of manifests. It keeps the releases and yanks of the index that it replaces, and
-refuses other files under a published version. It checks local artifacts against their digests, and never signs a stale one.
-A signing key's password, if it has one, comes from ` + passwordVariable + ".",
+refuses other files under a published version, or only old files under a new one. It checks local artifacts against their
+digests, and never signs a stale one. A signing key's password, if it has one, comes from ` + passwordVariable + ".",
 		Example: `  clresolve index plugins -o plugins/index.json
   clresolve index --new-key signing.key
   clresolve index plugins --sign signing.key`,
@@ -32,6 +32,7 @@ A signing key's password, if it has one, comes from ` + passwordVariable + ".",
 	cmd.Flags().StringVar(&signKey, "sign", "", "sign it with the minisign secret key in `FILE`")
 	cmd.Flags().BoolVar(&drop, "drop", false, "leave out the published releases and yanks that the folder lacks")
 	cmd.Flags().BoolVar(&replace, "replace", false, "let a published version have other builds or kernels")
+	cmd.Flags().BoolVar(&reuse, "reuse", false, "let a new version have only builds that are published already")
 	cmd.Flags().BoolVar(&keep, "keep", true, "carry over the published releases and yanks")
 	cmd.MarkFlagsMutuallyExclusive("keep", "drop")
 	cmd.Flags().StringVar(&newKey, "new-key", "", "write a new secret key to `FILE`, and its public key beside it")
@@ -46,7 +47,7 @@ A signing key's password, if it has one, comes from ` + passwordVariable + ".",
 			}
 			return err
 		}
-		index, warnings, err := catalog.BuildIndex(catalog.BuildOptions{Dir: args[0], Out: output, Drop: drop || !keep, Replace: replace, Signer: signer(signKey)})
+		index, warnings, err := catalog.BuildIndex(catalog.BuildOptions{Dir: args[0], Out: output, Drop: drop || !keep, Replace: replace, Reuse: reuse, Signer: signer(signKey)})
 		if err != nil {
 			return err
 		}

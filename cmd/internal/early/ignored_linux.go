@@ -2,7 +2,10 @@
 
 package early
 
-import "syscall"
+import (
+	"syscall"
+	"unsafe"
+)
 
 // inherited holds each signal's action, handler first, from before Go's runtime put its own in place.
 //
@@ -10,7 +13,12 @@ import "syscall"
 // defines. The assembly files define it to note the action, and to decline so that the runtime goes on as usual.
 var inherited [65][4]uintptr
 
-func wasIgnored(number syscall.Signal) bool {
-	const ignore = 1 // SIG_IGN
-	return inherited[number][0] == ignore
+// ignoreAsInherited calls the system itself, as os/signal will not ignore SIGPROF or the signals of faults.
+func ignoreAsInherited() {
+	const ignore, signalSetSize = 1, 8 // SIG_IGN
+	for number := range inherited {
+		if action := &inherited[number]; action[0] == ignore {
+			_, _, _ = syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(action)), 0, signalSetSize, 0, 0)
+		}
+	}
 }

@@ -2,10 +2,5 @@
 
 package early
 
-import (
-	"os/signal"
-	"syscall"
-)
-
-// wasIgnored knows only of SIGHUP and SIGINT, which Go leaves ignored.
-func wasIgnored(number syscall.Signal) bool { return signal.Ignored(number) }
+// ignoreAsInherited has nothing to go by. Go itself leaves SIGHUP, SIGINT and the job-control signals ignored.
+func ignoreAsInherited() {}

@@ -213,6 +213,9 @@ func (t *Tx) UpdateHook(g *Generation) error {
 		return manifest.Errorf(manifest.CodePrefixUnavailable, "cannot put the start-up hook in %s: %w", t.Absolute(h.App), err).
 			WithFix("install as a user who may write to " + site)
 	}
+	if exists(t.paths.generation(g.Number)) {
+		_ = t.createLease(g.Number) // An earlier release left none, or one that the hook cannot map.
+	}
 	h.Program, h.Digests = files.Program, map[string]string{}
 	for _, f := range files.Files() {
 		h.Digests[f.Name] = shortHash(f.Content)

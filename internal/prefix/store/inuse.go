@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 // usage is what the running processes show of a prefix's packages. It covers those that hold no lease: a program that
@@ -16,11 +18,14 @@ type usage struct {
 	folders map[string]bool
 	// complete is whether every process that could use the prefix was seen.
 	complete bool
+	// heirs holds, by generation, the PIDs of processes that may have its variables and do not show them.
+	heirs map[int][]int
 }
 
 func (s *Store) findUsage() usage {
+	launches := s.launches()
 	running, complete := procs.List(s.paths.packages())
-	u := usage{folders: map[string]bool{}, complete: complete}
+	u := usage{folders: map[string]bool{}, complete: complete, heirs: s.findHeirs(launches, procs.TableOf(running))}
 	shared := procs.IsShared(s.paths.packages())
 	mentions := map[string]bool{}
 	for _, p := range running {
@@ -40,6 +45,30 @@ func (s *Store) findUsage() usage {
 	return u
 }
 
+func (s *Store) findHeirs(launches map[string]launch, running procs.Table) map[int][]int {
+	heirs := map[int][]int{}
+	for id, l := range launches {
+		for _, p := range l.heirs(running) {
+			if number := generationOfLaunch(id); l.Shell || p.Titled {
+				heirs[number] = append(heirs[number], p.PID)
+			}
+		}
+	}
+	if !procs.IsShared(s.paths.packages()) {
+		return heirs
+	}
+	// Other people can launch from a prefix in which they cannot record it.
+	for _, number := range s.generationNumbers() {
+		made, err := os.Stat(s.paths.generation(number))
+		for _, p := range running {
+			if err == nil && p.Stranger && p.Titled && p.Age < time.Since(made.ModTime())+time.Second {
+				heirs[number] = append(heirs[number], p.PID)
+			}
+		}
+	}
+	return heirs
+}
+
 // pathsIn returns the paths in an argument or a variable. A launch names its drivers in the files of a folder.
 func pathsIn(word string) []string {
 	name, value, _ := strings.Cut(word, "=")
@@ -47,8 +76,9 @@ func pathsIn(word string) []string {
 	if name == "OCL_ICD_VENDORS" {
 		entries, _ := os.ReadDir(value)
 		for _, entry := range entries {
-			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".icd" {
-				library, _ := os.ReadFile(filepath.Join(value, entry.Name()))
+			if filepath.Ext(entry.Name()) == ".icd" {
+				const longestPath = 64 << 10
+				library, _ := textfile.ReadStart(filepath.Join(value, entry.Name()), longestPath)
 				paths = append(paths, strings.TrimSpace(string(library)))
 			}
 		}
@@ -78,7 +108,7 @@ func (u usage) of(old, live *Generation) (used, mayBeUsed bool) {
 			continue
 		}
 		used = used || u.folders[e.Folder]
-		mayBeUsed = mayBeUsed || !u.complete || e.Manifest.Provides != nil && !procs.SeesLibraries
+		mayBeUsed = mayBeUsed || !u.complete || len(u.heirs[old.Number]) > 0 || e.Manifest.Provides != nil && !procs.SeesLibraries
 	}
 	return used, mayBeUsed
 }

@@ -37,6 +37,8 @@ const (
 	claimKind kind = "claim-"
 	// A hook record says where a .pth file was put.
 	hookKind kind = "hook-"
+	// A launch record says which process a generation's variables were given to.
+	launchKind kind = "launch-"
 
 	recordSuffix = ".json"
 	leasePrefix  = "lease-"

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// A running program holds its generation's lease, an empty file, and Collect passes over a generation that is held.
+// A running program holds its generation's lease, a file of one byte, and Collect passes over a generation that is held.
 // The system ends the hold when the last process that inherited the file has gone, however it ends.
 
 // ErrCollected says that a generation was deleted before it could be leased.
@@ -40,5 +40,6 @@ func (s *Store) createLease(number int) error {
 	if info, err := file.Stat(); err == nil {
 		_ = file.Chmod(info.Mode() | 0o044) // Whoever can read the records must be able to hold it.
 	}
-	return file.Close()
+	_, err = file.WriteString("\n") // The hook maps the file, and an empty one cannot be mapped.
+	return errors.Join(err, file.Close())
 }

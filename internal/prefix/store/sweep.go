@@ -22,6 +22,8 @@ type SweepResult struct {
 	Running int
 	// Unseen is how many stay because a program that cannot be seen from here may use them.
 	Unseen int
+	// Suspects are the PIDs of those among such programs that run here, but do not show their variables.
+	Suspects []int
 	// Busy are folders with files that could not be removed yet, such as a DLL in use.
 	Busy []string
 	// Kept are folders that stay because they hold files that clresolve did not put there.
@@ -36,6 +38,7 @@ func (t *Tx) Collect(force bool) (SweepResult, error) {
 		return SweepResult{}, err
 	}
 	var dropped []Entry
+	var suspects []int
 	running, unseen := 0, 0
 	usage := sync.OnceValue(t.findUsage)
 	numbers := slices.DeleteFunc(t.generationNumbers(), func(number int) bool { return number == live.Number })
@@ -47,6 +50,7 @@ func (t *Tx) Collect(force bool) (SweepResult, error) {
 				continue
 			} else if mayBeUsed && !force {
 				unseen++
+				suspects = append(suspects, usage().heirs[number]...)
 				continue
 			}
 		}
@@ -65,6 +69,8 @@ func (t *Tx) Collect(force bool) (SweepResult, error) {
 	durable.SyncDir(t.paths.state())
 	swept := t.sweep()
 	swept.Generations, swept.Running, swept.Unseen = len(numbers)-running-unseen, running, unseen
+	slices.Sort(suspects)
+	swept.Suspects = slices.Compact(suspects)
 	for _, e := range dropped {
 		listed := slices.ContainsFunc(swept.Removed, func(other Entry) bool { return other.Folder == e.Folder })
 		if e.Folder != "" && !listed && !exists(t.paths.receipt(e.Folder)) {
@@ -97,6 +103,7 @@ func (t *Tx) sweep() (swept SweepResult) {
 			_ = durable.Remove(t.paths.lease(number))
 		}
 	}
+	t.sweepLaunches()
 	t.sweepHooks(live)
 	t.syncICDFiles(live)
 	for _, folder := range t.ids(claimKind) {

@@ -3,13 +3,17 @@ package unpack
 import (
 	"archive/tar"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -33,13 +37,20 @@ var packings = []packing{
 	{"7z", 0, "7z\xbc\xaf\x27\x1c", ""},
 	{"rar", 0, "Rar!\x1a\x07", ""},
 	{"lz4", 0, "\x04\x22\x4d\x18", ""},
+	{"lz4", 0, "\x02\x21\x4c\x18", ""}, // The legacy format.
 	{"lzip", 0, "LZIP\x01", ""},
-	{"lzma", 0, "\x5d\x00\x00\x80\x00", ""},
 	{"lzop", 0, "\x89LZO\x00", ""},
 	{"compress", 0, "\x1f\x9d\x90", ""},
 	{"cab", 0, "MSCF\x00\x00\x00\x00", ""},
 	{"cpio", 0, "07070100", ""},
 	{"cpio", 0, "07070700", ""},
+	{"cpio", 0, "07070200", ""},
+	{"wim", 0, "MSWIM\x00\x00\x00", ""},
+	{"squashfs", 0, "hsqs", ""},
+	{"lrzip", 0, "LRZI\x00", ""},
+	{"bzip3", 0, "BZ3v1", ""},
+	{"zpaq", 0, "7kSt\xa0\x31\x83\xd3", ""},
+	{"snappy", 0, "\xff\x06\x00\x00sNaPpY", ""},
 	{"deb", 0, "!<arch>\ndebian-binary", ""},
 	{"rpm", 0, "\xed\xab\xee\xdb", ""},
 	{"xar", 0, "xar!\x00", ""},
@@ -47,6 +58,22 @@ var packings = []packing{
 
 // packingsBySuffix are the packings that their first bytes do not always show, or show as something else.
 var packingsBySuffix = map[string]string{".conda": "conda", ".lzma": "lzma", ".cpio": "cpio", ".br": "brotli", ".dmg": "dmg", ".iso": "iso"}
+
+// archiveName matches the end of a name that says "archive", for a file whose first bytes are not known.
+var archiveName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.(tar(\.\w+)+|t(lz4?|zo|az|br|z)|lz[4oh]?|lha|7z(\.\d+)?|zip\.\d+|rar|wim|arj|cab)$`)
+})
+
+// isLZMA goes by the usual properties and a dictionary size that xz would write, as the format has no magic number.
+func isLZMA(start []byte) bool {
+	const headerSize, usualProperties, smallestDictionary = 13, 0x5d, 4 << 10
+	if len(start) <= headerSize || start[0] != usualProperties || start[headerSize] != 0 {
+		return false
+	}
+	size := binary.LittleEndian.Uint32(start[1:])
+	significant := size >> bits.TrailingZeros32(size)
+	return size >= smallestDictionary && (significant == 1 || significant == 3)
+}
 
 // zipDocuments are the suffixes of zip files that programs read as they are.
 var zipDocuments = strings.Fields(`.jar .war .aar .apk .egg .pyz .pex .nupkg .vsix .xpi .oxt .mltbx .fmu
@@ -67,6 +94,9 @@ func identify(file *os.File) packing {
 	if isTar(io.NewSectionReader(file, 0, int64(n))) { // The oldest format and a volume label have only a checksum.
 		return packing{name: "tar", format: manifest.FormatTar}
 	}
+	if isLZMA(start[:n]) {
+		return packing{name: "lzma"}
+	}
 	return packing{}
 }
 
@@ -86,6 +116,8 @@ func Detect(file, fileName string) (manifest.Format, error) {
 	found, suffix := identify(archive), strings.ToLower(path.Ext(fileName))
 	if name := packingsBySuffix[suffix]; name != "" {
 		found = packing{name: name}
+	} else if found.name == "" {
+		found.name = archiveName().FindString(strings.ToLower(fileName))
 	}
 	switch found.format {
 	case manifest.FormatZip:

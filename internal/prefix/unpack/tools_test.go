@@ -76,6 +76,9 @@ func TestOtherArchivesAreRefusedByName(t *testing.T) {
 		"7z archive":      {"7z", `7z a -t7z "$0" .`},
 		"lzma archive":    {"tar xz", `tar -c . | xz --format=lzma >"$0"`},
 		"lz4 archive":     {"bsdtar", `bsdtar --lz4 -cf "$0" .`},
+		"a lzma archive":  {"tar xz", `tar -c . | xz --format=lzma -0 >"$0"`},
+		"a lz4 archive":   {"tar lz4", `tar -c . | lz4 -l >"$0"`},
+		"wim archive":     {"7z", `7z a -twim "$0" .`},
 		"lzip archive":    {"bsdtar", `bsdtar --lzip -cf "$0" .`},
 		"cpio archive":    {"bsdtar", `bsdtar --format newc -cf "$0" .`},
 		"with no tar":     {"gzip", `gzip <bin/tool >"$0"`},
@@ -93,6 +96,17 @@ func TestOtherArchivesAreRefusedByName(t *testing.T) {
 				t.Errorf("with format: file, got %s", got)
 			}
 		})
+	}
+}
+
+func TestANameAloneShowsAnArchive(t *testing.T) {
+	file := rig.Write(t, filepath.Join(t.TempDir(), "file"), "packed in some new way")
+	for name, want := range map[string]string{"a.tar.new": ".tar.new", "A.TAR.GZ.001": ".tar.gz.001", "a-1.0.tlz": ".tlz", "a.wim": ".wim"} {
+		_, err := Artifact(t.Context(), file, &manifest.Artifact{URL: name}, t.TempDir())
+		wantUnsafe(t, err, "is a "+want+" archive")
+	}
+	if got := must(Detect(file, "guitar.cl")); got != manifest.FormatFile {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -50,7 +50,9 @@ type BuildOptions struct {
 	Drop bool
 	// Replace lets a published release have other files.
 	Replace bool
-	Signer  Signer
+	// Reuse lets a new release have only builds that are published under other versions.
+	Reuse  bool
+	Signer Signer
 }
 
 // BuildIndex writes the index of the manifests in a folder and the releases published before, and returns it.
@@ -87,6 +89,9 @@ func BuildIndex(options BuildOptions) (*manifest.Index, []manifest.Finding, erro
 		}
 	}
 	changes := changesSince(previous, index, options.Replace)
+	if !options.Reuse {
+		changes = append(changes, reusedBuilds(previous, fresh)...)
+	}
 	if refusals := slices.DeleteFunc(slices.Clone(changes), isWarning); len(refusals) > 0 {
 		return nil, nil, &manifest.Error{Findings: refusals}
 	}

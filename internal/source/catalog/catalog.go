@@ -41,7 +41,7 @@ func Open(ctx context.Context, client *download.Client, sources Sources) (*manif
 			return nil, err
 		}
 		if locate.IsFolder(location) && keys == nil {
-			return manifest.ReadIndexDir(location)
+			return readFolder(location)
 		}
 		index, err := load(ctx, client, keys, location, IndexName, manifest.MaxIndexSize, manifest.ParseIndex)
 		if locate.IsFolder(location) && errors.Is(err, fs.ErrNotExist) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/wordlist"
@@ -135,6 +137,49 @@ func changesSince(previous, index *manifest.Index, mayReplace bool) (findings []
 		}
 	}
 	return findings
+}
+
+// reusedBuilds refuses each new release that has builds, but none that is not published already.
+func reusedBuilds(previous, fresh *manifest.Index) (findings []manifest.Finding) {
+	for _, name := range fresh.Names() {
+		published, versions := tableOf(previous, []string{name}), versionsByBuild(previous, name)
+		for _, release := range fresh.Releases(name) {
+			m, _ := release.Manifest()
+			isNew := func(a manifest.Artifact) bool { return versions[buildKey(a)] == nil }
+			if published[releaseKey(release)] != nil || len(m.Artifacts) == 0 || slices.ContainsFunc(m.Artifacts, isNew) {
+				continue
+			}
+			f := warning(manifest.CodeReleaseChanged, release,
+				manifest.Fix{Summary: "build it, and name the new files to `clresolve init --update`"},
+				"has no new build: %s is the same file as in version %s", m.Artifacts[0].ID, versions[buildKey(m.Artifacts[0])])
+			f.Severity, f.Summary = manifest.SeverityError, "Nothing was written. "+f.Summary
+			f.Fixes = append(f.Fixes, manifest.Fix{Summary: "if its builds are meant to stay the same, add --reuse", Confidence: manifest.Documented})
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// buildKey is an artifact's digest, or the digests of its conda packages.
+func buildKey(a manifest.Artifact) string { return strings.Join(digestsOf(a), "") }
+
+// versionsByBuild returns the oldest version of a plugin that has each build.
+func versionsByBuild(index *manifest.Index, name string) map[string]*semver.Version {
+	versions := map[string]*semver.Version{}
+	for _, release := range index.Releases(name) {
+		if m, err := release.Manifest(); err == nil {
+			for _, a := range m.Artifacts {
+				versions[buildKey(a)] = release.Version
+			}
+		}
+	}
+	return versions
+}
+
+// PublishedBuilds returns, by digest, the oldest version of a plugin that has each file in a folder's index.json.
+func PublishedBuilds(dir, name string) map[string]*semver.Version {
+	index, _ := folderIndexes{}.read(dir) // `index` reports one that is damaged.
+	return versionsByBuild(index, name)
 }
 
 // replacesFiles reports whether a published build or kernel file has other bytes or is gone. One may be added.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -25,8 +26,13 @@ func YankedSince(ctx context.Context, client *download.Client, trust []string, l
 		return nil, nil, err
 	}
 	byOrigin, listed := map[string][]*manifest.Release{}, tableOf(known, lock.Index.Names())
+	var findings []manifest.Finding
 	for release := range releasesOf(lock.Index) {
-		if origin := lock.OriginOf(release); origin != "" && listed.find(release) == nil {
+		switch origin := lock.OriginOf(release); {
+		case listed.find(release) != nil:
+		case origin == "":
+			findings = []manifest.Finding{noOrigins()}
+		default:
 			byOrigin[origin] = append(byOrigin[origin], release)
 		}
 	}
@@ -45,14 +51,21 @@ func YankedSince(ctx context.Context, client *download.Client, trust []string, l
 		return nil, nil, err
 	}
 	var yanked []*manifest.Manifest
-	var findings []manifest.Finding
+	nearby := folderIndexes{}
 	for i, origin := range origins {
 		if err := answers[i].err; err != nil {
 			findings = append(findings, notAsked(origin, client.IsOffline(), err))
 		}
 		published := tableOf(answers[i].index, lock.Index.Names())
 		for _, release := range byOrigin[origin] {
-			if m := published.find(release); m != nil && m.Yanked != "" {
+			m := published.find(release)
+			if (m == nil || m.Yanked == "") && !locate.IsRemote(origin) && filepath.Base(origin) != IndexName {
+				// It came from a manifest in a folder, and the lock does not say how far up that folder began.
+				if m, err = nearby.findYanked(release, origin, ""); err != nil {
+					findings = append(findings, notAsked(origin, client.IsOffline(), err))
+				}
+			}
+			if m != nil && m.Yanked != "" {
 				yanked = append(yanked, m)
 			}
 		}
@@ -97,6 +110,15 @@ func notAsked(origin string, offline bool, cause error) manifest.Finding {
 	}
 	f.Fixes = []manifest.Fix{{Summary: "give the index with --index, with any credentials that it needs", Confidence: manifest.Documented}}
 	return f
+}
+
+// noOrigins is for a lock that an earlier release wrote.
+func noOrigins() manifest.Finding {
+	return manifest.Finding{
+		Code: manifest.CodeDownloadFailed, Severity: manifest.SeverityNote,
+		Summary: "The lock does not say where its releases came from, so they were not checked for yanks.",
+		Fixes:   []manifest.Fix{{Summary: "give the index with --index, or write the lock again with `clresolve resolve -o`", Confidence: manifest.Documented}},
+	}
 }
 
 // Refresh returns a lock that fetches from the indexes where it can, as [PreferIndex] does, and warns of its releases

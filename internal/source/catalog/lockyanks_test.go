@@ -55,6 +55,42 @@ func TestALockLearnsOfYanks(t *testing.T) {
 	}
 }
 
+func TestAFolderHasTheYanksOfItsIndexFile(t *testing.T) {
+	for _, nested := range []bool{false, true} {
+		dir := t.TempDir()
+		folder := writePlugin(t, dir, "blur", "1.0.0")
+		rig.Write(t, filepath.Join(dir, IndexName), `["another tool's"]`)
+		if !nested {
+			must(0, os.Remove(filepath.Join(dir, IndexName)))
+			folder = dir
+		}
+		must(build(folder, "", "", ""))
+		lock, _ := lockOf(t, dir)
+		blur := must(manifest.ParseRequirement("blur@1.0.0"))
+		_, _, err := Yank(folder, blur, "caf\xe9", Signer{})
+		wantError(t, err, manifest.CodeUsage, "not UTF-8")
+		_, _, err = Yank(folder, blur, "wrong", Signer{})
+		must(0, err)
+		if m := must(must(open(t, online(t), dir)).Releases("blur")[0].Manifest()); m.Yanked != "wrong" {
+			t.Errorf("nested %v: the folder offers it", nested)
+		}
+		if got := yanksOf(t, online(t), lock, nil); got != "blur" {
+			t.Errorf("nested %v: the lock got %q", nested, got)
+		}
+		file := filepath.Join(folder, IndexName)
+		rig.Write(t, file, string(must(os.ReadFile(file))[:100]))
+		_, err = open(t, online(t), dir)
+		wantError(t, err, manifest.CodeManifestInvalid, "cut short")
+	}
+}
+
+func TestAnOldLockSaysThatItWasNotChecked(t *testing.T) {
+	lock := must(manifest.ParseLock([]byte(`{"schema":1,"wants":[],"plugins":{"a":{"1.0.0":{"schema":1,"name":"a","version":"1.0.0"}}}}`), LockName))
+	if alone, with := yanksOf(t, offline(t), lock, nil), yanksOf(t, offline(t), lock, lock.Index); alone != "note" || with != "" {
+		t.Errorf("got %q alone, and %q with an index", alone, with)
+	}
+}
+
 func TestALockDoesWithoutItsIndex(t *testing.T) {
 	defer func(usual time.Duration) { originDeadline = usual }(originDeadline)
 	dir := t.TempDir()

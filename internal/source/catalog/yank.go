@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/shell"
@@ -14,6 +15,10 @@ import (
 // Yank marks, in an index file or a folder's index.json, the releases that which names, and returns them with any
 // warnings. An empty reason takes the mark off. An index that is signed must be signed again.
 func Yank(file string, which manifest.Requirement, reason string, signer Signer) (marked []*manifest.Manifest, warnings []manifest.Finding, err error) {
+	if !utf8.ValidString(reason) {
+		return nil, nil, manifest.Errorf(manifest.CodeUsage, "the reason is not UTF-8, and may be Latin-1 or a Windows code page").
+			WithFix("give it in UTF-8, or in ASCII")
+	}
 	file = indexFileAt(file)
 	if _, err := os.Stat(file); err != nil {
 		return nil, nil, manifest.Errorf(manifest.CodeUsage, "the index cannot be read: %w", err).

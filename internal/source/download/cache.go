@@ -110,11 +110,12 @@ func cacheFailure(err error) *manifest.Error {
 
 // Clean removes the cached artifacts and partial downloads whose digests are not in keep and that nobody has
 // used for the given time, and returns the bytes freed. Allow time enough for another process to unpack what it
-// has just fetched. Downloads in progress stay, as do documents, which offline use needs.
+// has just fetched. Downloads in progress stay, as do documents that hold no credential, which offline use needs.
 func (c *Client) Clean(ctx context.Context, keep []string, unusedFor time.Duration) (freed int64, err error) {
 	if c.cache.preferred == "" {
 		return 0, nil
 	}
+	c.cache.dropCredentials()
 	dir := filepath.Join(c.cache.preferred, blobsFolder)
 	entries, err := os.ReadDir(dir)
 	if err != nil {

@@ -38,10 +38,11 @@ func New(options fetch.Options) (*Client, error) {
 		Stall:    cmp.Or(options.Timing.Stall, 30*time.Second),
 		Lock:     cmp.Or(options.Timing.Lock, 10*time.Minute),
 	}
+	var pem []byte
 	if options.CAFile != "" {
-		pem, err := os.ReadFile(options.CAFile)
-		if err != nil {
-			return nil, manifest.Errorf(manifest.CodeUsage, "the CA file cannot be read: %w", err)
+		var err error
+		if pem, err = readCAFile(options.CAFile); err != nil {
+			return nil, manifest.Errorf(manifest.CodeUsage, "the CA file cannot be read: %v", err)
 		}
 		if !x509.NewCertPool().AppendCertsFromPEM(pem) {
 			return nil, manifest.Errorf(manifest.CodeUsage, "%s holds no certificate in PEM form", options.CAFile).
@@ -53,9 +54,12 @@ func New(options fetch.Options) (*Client, error) {
 		c.cache.preferred = CacheDir()
 	}
 	c.transport = sync.OnceValue(func() *http.Transport {
+		if pem == nil {
+			pem, _ = readCAFile(os.Getenv("SSL_CERT_FILE")) // Go itself reads it on neither Windows nor macOS.
+		}
 		transport := &http.Transport{
 			Proxy:             http.ProxyFromEnvironment,
-			TLSClientConfig:   &tls.Config{RootCAs: rootCAs(cmp.Or(options.CAFile, os.Getenv("SSL_CERT_FILE")))},
+			TLSClientConfig:   &tls.Config{RootCAs: rootCAs(pem)},
 			ForceAttemptHTTP2: true,
 			// Without pings, every retry after a stall would be sent down the same dead HTTP/2 connection.
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: options.Timing.Stall / 2, PingTimeout: options.Timing.Stall / 2},
@@ -71,11 +75,22 @@ func New(options fetch.Options) (*Client, error) {
 // IsOffline reports whether only the cache and local files are used.
 func (c *Client) IsOffline() bool { return c.options.Offline }
 
-// rootCAs returns the system's roots and those in the file, or nil for the system's alone.
-// Go itself reads SSL_CERT_FILE on neither Windows nor macOS.
-func rootCAs(file string) *x509.CertPool {
-	pem, err := os.ReadFile(file)
+// maxCAFileSize is some fifty times a system's whole bundle.
+const maxCAFileSize = 16 << 20
+
+// readCAFile takes a pipe too.
+func readCAFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
 	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(file, -1, maxCAFileSize, path)
+}
+
+// rootCAs returns the system's roots and those given, or nil for the system's alone.
+func rootCAs(pem []byte) *x509.CertPool {
+	if pem == nil {
 		return nil
 	}
 	pool, err := x509.SystemCertPool()

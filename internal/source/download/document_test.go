@@ -50,6 +50,29 @@ func TestDocumentIsRevalidatedAndKeptForOffline(t *testing.T) {
 	wantDocument(t, online, s.URL, "two")
 }
 
+func TestEntriesWithCredentialsAreDropped(t *testing.T) {
+	s, dir := serve(t, text("one")), t.TempDir()
+	c := newClient(t, fetch.Options{CacheDir: dir})
+	for name, use := range map[string]func(){
+		"a fetch": func() { wantDocument(t, c, s.URL+"/t/secret/index.json", "one") },
+		"gc":      func() { must(c.Clean(t.Context(), nil, 0)) },
+	} {
+		old := rig.Write(t, filepath.Join(dir, documentsFolder, "old"), `{"base":"https://host/t/secret/index.json","crc32":0}`+"\n")
+		use()
+		if _, err := os.Stat(old); err == nil {
+			t.Errorf("%s left the entry", name)
+		}
+	}
+	wantDocument(t, newClient(t, fetch.Options{CacheDir: dir, Offline: true}), s.URL+"/t/secret/index.json", "one")
+}
+
+func TestCAFileLimit(t *testing.T) {
+	file := rig.Write(t, filepath.Join(t.TempDir(), "ca.pem"), "")
+	must(0, os.Truncate(file, maxCAFileSize+1))
+	_, err := New(fetch.Options{CAFile: file})
+	wantError(t, err, manifest.CodeUsage, "limit of 16")
+}
+
 func TestDocumentLimitAndAbsence(t *testing.T) {
 	c, long := newClient(t, fetch.Options{}), strings.Repeat("x", 5000)
 	for _, location := range []string{serve(t, text(long)).URL, serve(t, ignoringRange([]byte(long))).URL, rig.Write(t, filepath.Join(t.TempDir(), "f"), long)} {

@@ -8,11 +8,13 @@ import (
 	"hash/crc32"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/source/redact"
+	"github.com/clresolve/clresolve/internal/textfile"
 )
 
 // document is a cache entry: one line of JSON and then the data, so that one rename replaces both.
@@ -67,6 +69,25 @@ func (c *cache) writeDocument(u *url.URL, signed bool, d *document) {
 	if err != nil {
 		return
 	}
+	c.dropCredentials()
 	head, _ := json.Marshal(document{Base: redacted(d.Base), ETag: d.ETag, Signature: d.Signature, Checksum: crc32.ChecksumIEEE(d.data)})
 	_ = durable.WriteFile(path, slices.Concat(head, []byte("\n"), d.data), 0o600)
+}
+
+// dropCredentials removes the entries in which an earlier release kept a credential. Their names were made from it
+// too, so this release never finds them.
+func (c *cache) dropCredentials() {
+	const longestHead = 2 * MaxSignatureSize
+	for _, dir := range c.lookupPaths(documentsFolder, "") {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			start, _ := textfile.ReadStart(path, longestHead)
+			head, _, _ := bytes.Cut(start, []byte("\n"))
+			var d document
+			if json.Unmarshal(head, &d) == nil && redacted(d.Base) != d.Base {
+				_ = durable.Remove(path)
+			}
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"os/user"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -17,8 +18,10 @@ import (
 // Identity holds the names and folders that would identify a report's author.
 type Identity struct {
 	Users, Hosts, Homes []string
-	// Paths are whole paths that the report may mention. Others are found too, but only as far as their first blank.
+	// Paths are whole paths that the report may mention. Others are found too, but their ends are a guess.
 	Paths []string
+	// exists, if not nil, helps with that guess.
+	exists func(path string) bool
 }
 
 // LocalIdentity returns this user's and this computer's.
@@ -38,6 +41,18 @@ func LocalIdentity() Identity {
 	private.Hosts = []string{host, short, os.Getenv("COMPUTERNAME")}
 	if dir, err := os.Getwd(); err == nil {
 		private.Paths = []string{dir}
+	}
+	for _, variable := range os.Environ() {
+		_, value, _ := strings.Cut(variable, "=")
+		for _, path := range filepath.SplitList(value) {
+			if filepath.IsAbs(path) {
+				private.Paths = append(private.Paths, path)
+			}
+		}
+	}
+	private.exists = func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
 	}
 	return private
 }
@@ -63,7 +78,9 @@ type anonymizer struct {
 	homes, uuids *regexp.Regexp
 	ownHomes     []string
 	// paths are the known ones, longest first.
-	paths         []string
+	paths []string
+	// whole tells those that were given from the folders above them.
+	whole         map[string]bool
 	productFields []string
 	// names maps each user's and host's name to USER or HOST.
 	names map[string]string
@@ -77,7 +94,7 @@ type anonymizer struct {
 func Anonymize(content any, private Identity, productFields []string) {
 	r := &anonymizer{
 		homes: regexp.MustCompile(homePattern), uuids: regexp.MustCompile(uuidPattern),
-		productFields: productFields, names: map[string]string{}, ordinary: map[string]bool{}, placeholders: map[string]map[string]string{},
+		whole: map[string]bool{}, productFields: productFields, names: map[string]string{}, ordinary: map[string]bool{}, placeholders: map[string]map[string]string{},
 	}
 	for _, home := range append(slices.Clone(private.Homes), "/root") {
 		// Leave a home to homePattern where that matches, as it tells /home/ann from /home/ann.lee.
@@ -88,7 +105,12 @@ func Anonymize(content any, private Identity, productFields []string) {
 	r.addNames("HOST", private.Hosts...)
 	r.addNames("USER", private.Users...)
 	r.rewrite(reflect.ValueOf(content), false, r.learn)
-	r.learnPaths(private.Paths)
+	paths := slices.Clone(private.Paths)
+	r.rewrite(reflect.ValueOf(content), false, func(text string, _ bool) string {
+		paths = append(paths, wholePaths(text, private.exists)...)
+		return text
+	})
+	r.learnPaths(paths)
 	r.rewrite(reflect.ValueOf(content), false, r.redact)
 }
 

@@ -121,6 +121,12 @@ def hold(state: str, generation: str) -> bool:
             import fcntl
 
             fcntl.flock(lease, fcntl.LOCK_SH)
-    except OSError:
+            import mmap
+
+            # A mapping keeps the lock when a daemon closes its descriptors. Python must never free it, as that closes
+            # a descriptor which may be another file's by then. The collector does not see a cycle through a code object.
+            kept: list[Any] = [mmap.mmap(lease, 1, access=mmap.ACCESS_READ)]
+            kept.append(hold.__code__.replace(co_consts=(kept,)))
+    except (OSError, ImportError, ValueError):
         pass
     return os.path.exists(os.path.join(state, f"generation-{generation}.json"))
