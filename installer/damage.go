@@ -34,7 +34,10 @@ func (j *job) examineFiles(ctx context.Context, plan *resolver.Plan, askPython b
 			continue
 		}
 		files := check.Files{Unusable: j.whyUnusable(e)}
-		if askPython && stage.IsWheel(plugin.Artifact) && stage.IsWheel(e.Build()) && plugin.Artifact.SHA256 == e.Build().SHA256 {
+		// A launch puts the plugin on any Python's path.
+		if owner := j.target.OtherOwner(); owner != "" && len(e.Paths.Python) > 0 && !j.target.InLaunch && !j.isImage() {
+			files.Lacks = []manifest.Finding{installedElsewhere(e, owner, j.target.Env.Dir)}
+		} else if askPython && stage.IsWheel(plugin.Artifact) && stage.IsWheel(e.Build()) && plugin.Artifact.SHA256 == e.Build().SHA256 {
 			files.Lacks = j.unmetRequirements(ctx, j.packageOf(*e))
 		}
 		found[e.Manifest.Name] = files
@@ -44,6 +47,13 @@ func (j *job) examineFiles(ctx context.Context, plan *resolver.Plan, askPython b
 			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it", manifest.Own("install")))
 	}
 	return found
+}
+
+// installedElsewhere is the finding for a Python plugin that is judged for another environment than the one that has it.
+func installedElsewhere(e *store.Entry, owner, env string) manifest.Finding {
+	name := e.Manifest.Name
+	f := finding(manifest.SeverityWarning, manifest.CodeNeedUnmet, name, "%s is installed for %s, so Python in %s cannot import it.", name, owner, env)
+	return withFix(f, "install it there too, with "+ownPrefixFlags(env))
 }
 
 // unmetRequirements tells of each requirement of an installed wheel that neither the environment nor the set meets.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/app"
-	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/platforms"
 )
 
@@ -26,9 +25,6 @@ func (j *job) isHooked(env *app.Environment, m *platforms.Machine) bool {
 // afterChange reads the prefix and the environment as this call has left them.
 func (j *job) afterChange() error {
 	err := j.reload()
-	if owner := j.result.State.App; owner != "" && !j.isImage() {
-		followed := app.At(j.target.Variables, owner).Followed()
-		j.result.Hooked = followed != nil && locate.SameFile(followed.Dir(), j.Dir())
-	}
+	j.result.Hooked = !j.isImage() && j.target.IsHooked(j.target.Env)
 	return err
 }

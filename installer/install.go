@@ -23,6 +23,7 @@ import (
 // manager of the environment Options.App installs it, and it is then repaired and proved. This comes after any
 // change to the prefix, and a failure takes back neither that change nor what the package manager has done.
 func (p *Prefix) Install(ctx context.Context, plugins []string, lock string, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		in := &installation{job: j, args: installArgs{plugins: plugins, lock: lock}}
 		if err := in.buildQuery(ctx); err != nil {
@@ -44,6 +45,7 @@ func (p *Prefix) Install(ctx context.Context, plugins []string, lock string, opt
 // Upgrade moves the named packages, or all if none is named, to the newest versions that their remembered ranges
 // and the machine allow. A manifest that was given by path or URL is read from there again.
 func (p *Prefix) Upgrade(ctx context.Context, names []string, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		return (&installation{job: j, args: installArgs{upgrade: true, upgradeOnly: names}}).run(ctx)
 	})
@@ -93,15 +95,16 @@ func (in *installation) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := in.pinChoice(); err != nil {
-		return err
-	}
 	restored, err := in.restore(ctx)
 	if restored && err == nil {
 		in.probes.Forget() // A driver may have been among what was lost.
 		err = in.plan(ctx)
 	}
 	if err != nil {
+		return err
+	}
+	// This cannot wait for the switch: the next step resolves with the new drivers in sight.
+	if err := in.migrateChoice(ctx); err != nil {
 		return err
 	}
 	if err := in.installAndTestDrivers(ctx); err != nil {
@@ -117,18 +120,6 @@ func (in *installation) run(ctx context.Context) error {
 		return err
 	}
 	return in.conclude(ctx)
-}
-
-// pinChoice stores a choice again whose id is of version 1, before a driver package can change what that means.
-func (in *installation) pinChoice() error {
-	stored := in.target.Stored
-	if id := stored.On(in.result.Machine); stored.IDVersion == 0 && in.result.Machine.Device(id) != nil && !in.isImage() {
-		if err := in.tx.SetChoice(id, stored.Only); err != nil {
-			return err
-		}
-		return in.reload()
-	}
-	return nil
 }
 
 func (in *installation) hasWork() bool {

@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -127,8 +128,8 @@ func (in *installation) checkNamedEnvironment(name string) error {
 	env, dir := in.target.Env, "DIR"
 	if env.Dir != "" && in.options.App != "" {
 		return nil
-	} else if env.Dir != "" {
-		dir = shell.Quote(runtime.GOOS, env.Dir)
+	} else if likely := cmp.Or(in.target.Variables.ActiveApp(), env.Dir); likely != "" {
+		dir = shell.Quote(runtime.GOOS, likely)
 	}
 	return manifest.Errorf(manifest.CodeUsage, "%s goes into a conda environment or a venv, and none was named", name).
 		WithFix("name one", manifest.Own("install", name+" --app "+dir))
@@ -150,9 +151,9 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 	}
 	future := present.InRange(w.Range)
 	if missing := future.Missing(); missing == future {
-		w.command, err = manager.Choose(env, w.profile, w.Range, in.options.Fetch.Offline)
+		w.command, err = manager.Choose(ctx, env, w.profile, w.Range, in.options.Fetch.Offline)
 	} else if missing != nil {
-		w.command, err = manager.Choose(env, missing.Profile, manifest.Range{}, in.options.Fetch.Offline)
+		w.command, err = manager.Choose(ctx, env, missing.Profile, manifest.Range{}, in.options.Fetch.Offline)
 	}
 	if err != nil {
 		return "", err

@@ -82,6 +82,7 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 	if err = j.adopt(target); err == nil {
 		err = work(j)
 		j.warnOfDamagedRecords()
+		j.result.State.Choice = j.storedChoice(ctx)
 	}
 	if m := j.result.Machine; m != nil && !j.isImage() { // What was loaded outranks what was expected.
 		if j.result.Loader = m.Loader.Path; m.Loader.Absent() {
@@ -100,7 +101,7 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 func (p *Prefix) request(o Options) app.Request {
 	r := app.Request{
 		Flags: originals.Flags{App: o.App, Loader: o.Loader, Device: o.Device}, DefaultPrefix: p.Dir(), Command: o.command,
-		Variables: o.Env, StayInLaunch: o.stayInLaunch, OtherMachine: o.Machine != nil,
+		Variables: o.Env, StayInLaunch: o.stayInLaunch, OtherMachine: o.Machine != nil, ForOwner: o.forOwner, IsLaunch: o.isLaunch,
 		ForgetApp: slices.Contains(o.Forget, "app"), ForgetLoader: slices.Contains(o.Forget, "loader"),
 	}
 	if p.explicit {
@@ -128,6 +129,9 @@ func (j *job) adopt(t *app.Target) error {
 	j.result.Prefix, j.result.App = t.Store.Dir(), t.Env.Dir
 	if !j.isImage() {
 		j.result.Loader = t.Loader().Path
+	}
+	if unreadable, ok := errors.AsType[*manifest.Error](t.Unreadable); ok {
+		j.addFinding(manifest.AsWarnings(unreadable.Findings)[0])
 	}
 	stored, err := j.result.State.without(j.options.Forget)
 	given := j.options.Settings
@@ -171,20 +175,26 @@ func (j *job) isUnused() bool { return j.live.Number == 0 && !j.store.NeedsClean
 
 func (j *job) isImage() bool { return j.options.Machine != nil }
 
-// recordSwitch records in the result that next has taken the live generation's place.
-func (j *job) recordSwitch(next *store.Generation) {
-	j.result.State, j.result.Changed = j.stateOf(next, j.target.Stored), true
+// switchTo has write make next the live generation, and records that in the result.
+func (j *job) switchTo(ctx context.Context, next *store.Generation, write func(context.Context, *store.Generation) error) error {
+	state := j.stateOf(next, j.target.Stored)
+	if !slices.Equal(state.drivers(), j.stateOf(j.live, j.target.Stored).drivers()) {
+		if err := j.migrateChoice(ctx); err != nil {
+			return err
+		}
+	}
+	j.report(KindSwitch, "")
+	if err := write(ctx, next); err != nil {
+		return err
+	}
+	j.result.State, j.result.Changed = state, true
 	j.result.Added, j.result.Removed = j.missingFrom(j.live, next), j.missingFrom(next, j.live)
+	return nil
 }
 
 // commit makes next a new, live generation.
 func (j *job) commit(ctx context.Context, next *store.Generation) error {
-	j.report(KindSwitch, "")
-	if err := j.tx.Commit(ctx, next); err != nil {
-		return err
-	}
-	j.recordSwitch(next)
-	return nil
+	return j.switchTo(ctx, next, j.tx.Commit)
 }
 
 func (j *job) report(kind, name string) { j.client.Report(fetch.Event{Kind: kind, Name: name}) }

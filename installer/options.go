@@ -46,6 +46,8 @@ type Options struct {
 
 	// stayInLaunch has a call take Env as it is, even if that comes from a launch.
 	stayInLaunch bool
+	// forOwner and isLaunch are [app.Request.ForOwner] and [app.Request.IsLaunch].
+	forOwner, isLaunch bool
 	// command is the program that the call is about, with its arguments.
 	command []string
 }
@@ -55,7 +57,7 @@ type Result struct {
 	// Prefix is the folder of the prefix that answered, App that of the environment, and Loader the environment's loader.
 	// Each may be empty.
 	Prefix, App, Loader string
-	// Hooked is, after a change, whether the Python of State.App follows the prefix by itself.
+	// Hooked is, after a change, whether the Python of App follows the prefix by itself.
 	Hooked bool
 	// Machine is nil if the call needed no probe.
 	Machine *platforms.Machine

@@ -85,7 +85,8 @@ func OpenToRead(dir string) (*Prefix, error) {
 	return prefix, nil
 }
 
-// Target says, in a Result, which prefix, environment and loader a call with these options would take. It loads no driver.
+// Target says, in a Result, which prefix, environment and loader a call with these options would take.
+// It loads no driver, unless a stored device id of an earlier release has to be translated.
 func (p *Prefix) Target(ctx context.Context, options Options) (*Result, error) {
 	return p.do(ctx, options, func(*job) error { return nil })
 }

@@ -12,8 +12,9 @@ import (
 )
 
 // Remove takes plugins out of the live set, with whatever only they needed. Their files stay until GC, for
-// Rollback. Fewer wants never need other versions, so it reads no index and loads no driver.
+// Rollback. Fewer wants never need other versions, so it reads no index.
 func (p *Prefix) Remove(ctx context.Context, names []string, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		if !j.isUnused() {
 			if err := j.lock(ctx); err != nil {

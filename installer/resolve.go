@@ -14,6 +14,7 @@ import (
 // Resolve returns the plan that Install would follow, and changes nothing. In a prefix that holds plugins,
 // Result.Added and Result.Removed say how the set would change. With Options.Machine, what is installed plays no part.
 func (p *Prefix) Resolve(ctx context.Context, question Question, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		j.buildKernels = true
 		if !j.isImage() && len(j.live.Entries) > 0 && len(question.Plugins) > 0 && question.Needs == nil {
@@ -47,6 +48,7 @@ func (p *Prefix) Lock(ctx context.Context, plugins []string, machines []*platfor
 // PreviewUpgrade returns what [Prefix.Upgrade] would add and remove, and changes nothing in the prefix.
 // It runs no kernel's test, so the upgrade itself may still fall back to another build.
 func (p *Prefix) PreviewUpgrade(ctx context.Context, names []string, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		return (&installation{job: j, args: installArgs{upgrade: true, upgradeOnly: names}}).preview(ctx)
 	})

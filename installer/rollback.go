@@ -9,6 +9,7 @@ import (
 // Rollback makes the set before the live one live again, with its settings. Each call goes one further back.
 // The choice of device stays as it is.
 func (p *Prefix) Rollback(ctx context.Context, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		if j.isUnused() {
 			return noRollbackError("nothing was ever installed in " + j.Dir())
@@ -25,11 +26,9 @@ func (p *Prefix) Rollback(ctx context.Context, options Options) (*Result, error)
 		case before == nil:
 			return noRollbackError("`clresolve gc` has removed the earlier sets")
 		}
-		j.report(KindSwitch, "")
-		if err := j.tx.Switch(ctx, before); err != nil {
+		if err := j.switchTo(ctx, before, j.tx.Switch); err != nil {
 			return err
 		}
-		j.recordSwitch(before)
 		for _, pkg := range j.result.Added {
 			if pkg.Path != "" {
 				j.warnIfDamaged(pkg.Manifest.Name, j.store.QuickCheck(before.Entry(pkg.Manifest.Name).Folder))

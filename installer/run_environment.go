@@ -39,6 +39,7 @@ func (p *Prefix) PrepareForShell(ctx context.Context, plugin string, options Opt
 
 // prepare returns a Launch with its environment. then, if not nil, goes on from there in the same call.
 func (p *Prefix) prepare(ctx context.Context, plugin string, options Options, then func(*job, *Launch) error) (l Launch, err error) {
+	options.isLaunch = true
 	l.Result, err = p.do(ctx, options, func(j *job) (err error) {
 		if l.Environment, err = j.launch(ctx, plugin); err != nil {
 			return err

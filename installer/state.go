@@ -18,7 +18,8 @@ type State struct {
 	// Generation is the live generation's number, or zero if nothing was ever installed.
 	Generation int
 	Settings
-	// Choice is the stored choice of device: "" for automatic, "none", or a device's id.
+	// Choice is the stored choice of device: "" for automatic, "none", or a device's id. [Prefix.State] gives an
+	// earlier release's id as it was stored, and a Result gives the id that the device has now.
 	Choice string
 	// Only is whether a launch hides every other device.
 	Only bool

@@ -1,11 +1,16 @@
 package installer
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
+	"runtime"
 
 	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -28,12 +33,29 @@ func (p *Prefix) Use(ctx context.Context, choice string, options Options) (*Resu
 		if err := j.afterChange(); err != nil || stored == "" || j.isImage() {
 			return err
 		}
+		j.warnIfChoiceMisses()
 		j.target.Flags.Device = "" // Try the new choice, not a --device inherited from an enclosing launch.
 		if trial, err := j.launch(ctx, ""); err == nil {
 			j.result.Findings = append(trial.Findings, j.result.Findings...)
 		}
 		return nil
 	})
+}
+
+// warnIfChoiceMisses warns if the target's Python will ignore a choice, because the prefix's one hook is elsewhere.
+func (j *job) warnIfChoiceMisses() {
+	owner, env := j.target.OtherOwner(), j.target.Env.Dir
+	if owner == "" || j.result.Hooked {
+		return
+	}
+	f := finding(manifest.SeverityWarning, manifest.CodeChoiceUnenforced, "",
+		"Python in %s gets this choice only under `clresolve run`. The prefix's start-up hook is in %s, and applies it there.", env, owner)
+	j.addFinding(withFix(f, "give it a prefix of its own, by choosing again with "+ownPrefixFlags(env)))
+}
+
+// ownPrefixFlags returns the flags that give an environment a new prefix inside it.
+func ownPrefixFlags(env string) string {
+	return shell.Join(runtime.GOOS, "--app", env, "--prefix", filepath.Join(env, "opencl"))
 }
 
 // chooseDevice returns the id of the device that a word names, and sets result.Plan.
@@ -61,6 +83,7 @@ func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	before := j.target.Stored
 	isSame := choice == before.Device && only == before.Only && !before.Damaged && (j.result.Machine == nil || before.On(j.result.Machine) == choice)
 	if isSame && !j.choiceNeedsApp(choice) {
+		j.refreshHook(ctx)
 		return nil
 	}
 	if err := j.lock(ctx); err != nil {
@@ -88,4 +111,42 @@ func (j *job) choiceNeedsApp(choice string) bool {
 	}
 	// The wheel's hook follows the default prefix unasked, in any number of environments.
 	return !j.target.IsDefaultPrefix || !env.HasWheel()
+}
+
+// storedChoice returns the stored choice, with an id of version 1 translated if its device is there.
+func (j *job) storedChoice(ctx context.Context) string {
+	id, _ := j.translateOldID(ctx, probes.Stored) // The id is only shown, so a failed probe must not fail the call.
+	return cmp.Or(id, j.target.Stored.Device)
+}
+
+// migrateChoice replaces a stored id of version 1 with the device's present id. It must come before any change to
+// the prefix's drivers, which would make the old id name another device.
+func (j *job) migrateChoice(ctx context.Context) error {
+	id, err := j.translateOldID(ctx, probes.ReadOnly)
+	if id == "" {
+		return err
+	}
+	if err := j.tx.SetChoice(id, j.target.Stored.Only); err != nil {
+		return err
+	}
+	j.target.Stored, err = j.store.Choice()
+	return err
+}
+
+// translateOldID returns the present id of the device that a stored id of version 1 names. It returns "" if there is
+// no such id or no such device.
+func (j *job) translateOldID(ctx context.Context, policy probes.Policy) (string, error) {
+	if !j.target.Stored.HasOldID() || j.isImage() || j.options.Probe.Sysroot != "" {
+		return "", nil
+	}
+	options := j.probeOptions(j.target.Loader())
+	options.Quick, options.Env = true, originals.Outside(options.Env) // A launch may hide drivers that the id counted.
+	m, err := j.probes.For(ctx, options, policy)
+	if err != nil {
+		return "", err
+	}
+	if d := m.DeviceByVersion1ID(j.target.Stored.Device); d != nil {
+		return d.ID, nil
+	}
+	return "", nil
 }

@@ -20,6 +20,7 @@ const (
 // Verify compares the live packages with their receipts, and returns a file-modified error for what differs.
 // With repair it first mends what it can, from the cache, the packages' sources or Options.Indexes.
 func (p *Prefix) Verify(ctx context.Context, repair bool, options Options) (*Result, error) {
+	options.forOwner = true
 	return p.do(ctx, options, func(j *job) error {
 		findings, err := j.findDamage(ctx, repairAdvice)
 		if err == nil && repair && len(findings) > 0 {

@@ -26,6 +26,7 @@ func TestAllCommandsAgreeOnTheTarget(t *testing.T) {
 	root, system := t.TempDir(), rig.Loader(t)
 	rig.File(t, "/usr/lib/python3/dist-packages/pyopencl")
 	rig.File(t, "/usr/bin/time")
+	rig.File(t, "/usr/bin/flock")
 	rig.Run(t, rig.Tool(t, "micromamba"), "create", "-qy", "-p", root+"/conda", "-c", "conda-forge", "python=3.12", "pyopencl")
 	rig.Run(t, "/usr/bin/python3", "-m", "venv", "--without-pip", "--system-site-packages", root+"/project/.venv")
 	for name, memory := range map[string]string{"one": "4096", "two": "1024"} {
@@ -40,20 +41,23 @@ func TestAllCommandsAgreeOnTheTarget(t *testing.T) {
 		setUp, wrapper, flags, behind string
 		prefix, env                   string
 		// onlyRun is set where no other command can know the environment.
-		onlyRun bool
+		// onlyHook is set where not even run can, and Python's hook has to put its launch right.
+		onlyRun, onlyHook bool
 	}{
-		"named":                    {setUp: "use two --app conda", flags: "--app conda", prefix: usual, env: conda},
-		"named by its Python":      {setUp: "use two --app conda --prefix " + own, flags: "--app conda/bin/python", prefix: own, env: conda},
-		"a bundle's own prefix":    {setUp: "use two --app conda --prefix " + own, flags: "--app conda", prefix: own, env: conda},
-		"a project":                {setUp: "use two --app project --prefix p", flags: "--app project", prefix: "p", env: venv},
-		"active":                   {setUp: "use two --app conda --prefix " + own, wrapper: "CONDA_PREFIX=$PWD/conda", prefix: own, env: conda},
-		"remembered":               {setUp: "use two --app conda", prefix: usual, env: conda},
-		"remembered, and named":    {setUp: "use two --app conda --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, flags: "--prefix p", prefix: "p", env: conda},
-		"active beside remembered": {setUp: "use one --app conda; clresolve use two --app project --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, prefix: "p", env: venv},
-		"inside a launch":          {setUp: "use two --app conda --prefix p", wrapper: "clresolve run --prefix p --", prefix: "p", env: conda},
-		"the program's":            {setUp: "use two --app conda --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, prefix: "p", env: conda, onlyRun: true},
-		"behind env and time":      {setUp: "use two --app conda --prefix p", behind: "env -u A B=1 time -o /dev/null", prefix: "p", env: conda, onlyRun: true},
-		"an outer --device":        {setUp: "use one --app conda --prefix p", wrapper: "clresolve run --device two --", prefix: "p", env: conda, onlyRun: true},
+		"named":                     {setUp: "use two --app conda", flags: "--app conda", prefix: usual, env: conda},
+		"named by its Python":       {setUp: "use two --app conda --prefix " + own, flags: "--app conda/bin/python", prefix: own, env: conda},
+		"a bundle's own prefix":     {setUp: "use two --app conda --prefix " + own, flags: "--app conda", prefix: own, env: conda},
+		"a project":                 {setUp: "use two --app project --prefix p", flags: "--app project", prefix: "p", env: venv},
+		"active":                    {setUp: "use two --app conda --prefix " + own, wrapper: "CONDA_PREFIX=$PWD/conda", prefix: own, env: conda},
+		"remembered":                {setUp: "use two --app conda", prefix: usual, env: conda},
+		"remembered, and named":     {setUp: "use two --app conda --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, flags: "--prefix p", prefix: "p", env: conda},
+		"active beside remembered":  {setUp: "use one --app conda; clresolve use two --app project --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, prefix: "p", env: venv},
+		"inside a launch":           {setUp: "use two --app conda --prefix p", wrapper: "clresolve run --prefix p --", prefix: "p", env: conda},
+		"the program's":             {setUp: "use two --app conda --prefix p", wrapper: "VIRTUAL_ENV=$PWD/" + venv, prefix: "p", env: conda, onlyRun: true},
+		"behind env and time":       {setUp: "use two --app conda --prefix p", behind: "env -u A B=1 time -o /dev/null", prefix: "p", env: conda, onlyRun: true},
+		"behind a shell":            {setUp: "use two --app conda --prefix p", behind: `sh -c '"$@"' -`, prefix: "p", env: conda, onlyHook: true},
+		"behind an unknown wrapper": {setUp: "use two --app project --prefix p; clresolve use one", behind: "flock lock", prefix: "p", env: venv, onlyHook: true},
+		"an outer --device":         {setUp: "use one --app conda --prefix p", wrapper: "clresolve run --device two --", prefix: "p", env: conda, onlyRun: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			shell := func(line string) string {
@@ -98,6 +102,8 @@ func TestAllCommandsAgreeOnTheTarget(t *testing.T) {
 			}
 			if c.onlyRun {
 				commands = commands[:1]
+			} else if c.onlyHook {
+				commands = nil
 			}
 			for _, command := range commands {
 				var answer report.Report

@@ -4,6 +4,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/manifest"
 )
 
 // Request holds all that has a say in the target. Any field may be empty, but for DefaultPrefix.
@@ -27,6 +29,10 @@ type Request struct {
 	StayInLaunch bool
 	// OtherMachine leaves out the active environment and any launch, which belong to this one.
 	OtherMachine bool
+	// ForOwner is for commands on the prefix's plugins, which go to the environment that it remembers. Only App overrules that.
+	ForOwner bool
+	// IsLaunch lets the default prefix stand in for a followed one that cannot be read, so that the program still starts.
+	IsLaunch bool
 	// ForgetApp and ForgetLoader pass over what the prefix remembers.
 	ForgetApp, ForgetLoader bool
 }
@@ -52,7 +58,11 @@ type Target struct {
 	InLaunch  bool
 	// Undone holds the changes that took the variables out of a launch.
 	Undone map[string]string
+	// Unreadable is why the prefix that Env follows was passed over, or nil. Only a launch gets such a target.
+	Unreadable error
 
+	// isAppGiven is whether Flags.App comes from --app, here or in an enclosing launch, and not from a program's path.
+	isAppGiven bool
 	// loader is the one that was named or is remembered, or "".
 	loader string
 	// searched caches the result of places.
@@ -74,21 +84,43 @@ func Find(r Request) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Flags = r.flags(named)
+	outer := originals.Read(r.Variables)
+	t.Flags = r.flags(named, outer.Flags)
+	t.isAppGiven = r.App != "" || t.Flags.App != "" && outer.Guess.Prefix == ""
 	if err := t.settle(r, named); err != nil {
 		return nil, err
 	}
 	// The plugins' folders lead PATH, so the program is known only now.
 	t.Program = t.findProgram(r.Command)
 	if p := t.Program; p != nil && r.App == "" && p.Env != nil && p.Env.Dir != "" && !locate.SameFile(p.Env.Dir, t.Env.Dir) {
-		t.Flags.App = p.Env.Dir
-		return t, t.settle(r, p.Env)
+		t.Flags.App, t.isAppGiven = p.Env.Dir, false
+		if err := t.settle(r, p.Env); err != nil {
+			return nil, err
+		}
+	}
+	if t.Unreadable != nil && !r.IsLaunch {
+		return nil, t.Unreadable
+	}
+	// The environment's hook replaces a launch that guessed another prefix, so its Python never sees that launch.
+	if t.InLaunch && outer.Guess.Prefix != "" && !isSameFolder(outer.Guess.Prefix, t.Store.Dir()) {
+		r.StayInLaunch = false
+		if outside, err := Find(r); err == nil && outside.IsHooked(outside.Env) {
+			return outside, nil
+		}
 	}
 	return t, nil
 }
 
+// Guess returns what a launch records of a prefix that it took without being told.
+func (t *Target) Guess() originals.Guess {
+	if t.isAppGiven || t.Flags.Prefix != "" || t.Flags.Device != "" {
+		return originals.Guess{}
+	}
+	return originals.Guess{Prefix: t.Store.Dir(), IsDefault: t.IsDefaultPrefix}
+}
+
 // flags adds those of an enclosing launch. A command that names another place inherits only the device.
-func (r Request) flags(named *Environment) originals.Flags {
+func (r Request) flags(named *Environment, outer originals.Flags) originals.Flags {
 	flags := originals.Flags{Prefix: r.Prefix, Loader: absolute(r.Loader), Device: r.Device}
 	if named != nil {
 		flags.App = named.Dir
@@ -96,7 +128,6 @@ func (r Request) flags(named *Environment) originals.Flags {
 	if r.OtherMachine {
 		return flags
 	}
-	outer := originals.Read(r.Variables).Flags
 	flags.Device = cmp.Or(flags.Device, outer.Device)
 	if r.Prefix == "" && (named == nil || locate.SameFile(named.Dir, outer.App)) {
 		flags.Prefix, flags.App, flags.Loader = outer.Prefix, cmp.Or(flags.App, outer.App), cmp.Or(flags.Loader, outer.Loader)
@@ -110,9 +141,14 @@ func (t *Target) settle(r Request, env *Environment) error {
 	if t.Env = env; env == nil {
 		t.Env = t.unnamedEnvironment(r)
 	}
+	t.Unreadable = nil
 	if t.Flags.Prefix == "" {
-		if followed := t.Env.Followed(); followed != nil && !locate.SameFile(followed.Dir(), r.DefaultPrefix) && t.Open(followed) == nil {
-			unreadable = nil
+		if followed := t.Env.Followed(); followed != nil && !locate.SameFile(followed.Dir(), r.DefaultPrefix) {
+			if err := t.Open(followed); err != nil {
+				t.Unreadable = unreadableError(t.Env, followed, err)
+			} else {
+				unreadable = nil
+			}
 		}
 	}
 	if unreadable != nil {
@@ -120,12 +156,25 @@ func (t *Target) settle(r Request, env *Environment) error {
 	}
 	t.IsDefaultPrefix = t.Store.Dir() == r.DefaultPrefix
 	app, loader := t.remembered(r)
-	isRemembered := app == t.Env.Dir || locate.SameFile(app, t.Env.Dir)
+	if r.ForOwner && r.App == "" && locate.IsFolder(app) && !locate.SameFile(app, t.Env.Dir) {
+		t.Env = At(t.Variables, app)
+	}
+	isRemembered := isSameFolder(app, t.Env.Dir)
 	t.Named = r.App != "" || r.Prefix != "" && isRemembered
 	if t.loader = t.Flags.Loader; t.loader == "" && isRemembered {
 		t.loader = loader
 	}
 	return nil
+}
+
+// unreadableError says why a prefix that the user did not name was read at all.
+func unreadableError(env *Environment, followed *store.Store, cause error) error {
+	code := manifest.CodePrefixUnavailable
+	if explained, ok := errors.AsType[*manifest.Error](cause); ok {
+		code = explained.Code()
+	}
+	return manifest.Errorf(code, "%s follows the prefix %s, whose plugins and choice of device cannot be used: %w", env.Dir, followed.Dir(), cause).
+		WithFix("use that prefix with the user and the clresolve that wrote it, or name another with --prefix")
 }
 
 func (t *Target) unnamedEnvironment(r Request) *Environment {
@@ -190,6 +239,9 @@ func namedEnvironment(vars environ.Env, path string) (*Environment, error) {
 	}
 	return newEnvironment(vars, bundle, env.Python, programFolders(bundle)), nil
 }
+
+// isSameFolder also holds for two equal paths that do not exist.
+func isSameFolder(a, b string) bool { return a == b || locate.SameFile(a, b) }
 
 func absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil && path != "" {

@@ -36,8 +36,14 @@ func layOut(t *testing.T) string {
 		rig.Write(t, project+"/.venv/pyvenv.cfg", "version = 3.12.0\n")
 		program(project + "/.venv/bin/python")
 	}
-	for _, file := range []string{"pixi/pixi.toml", "two/pixi.toml", "new/pixi.toml", "uv/uv.lock", "pixi/src/main.py", "other.so"} {
+	for _, file := range []string{"pixi/pixi.toml", "two/pixi.toml", "new/pixi.toml", "uv/uv.lock", "pixi/src/main.py", "other.so",
+		"bare/pyproject.toml", "plain/pyproject.toml", "shipped/pyproject.toml"} {
 		rig.Write(t, file, "")
+	}
+	rig.Write(t, "inline/pyproject.toml", "[tool.pixi.workspace]\n")
+	program("shipped/bin/python")
+	if err := os.Symlink("pixi/.pixi/envs/test", "link"); err != nil {
+		t.Fatal(err)
 	}
 	for _, name := range []string{"env", "time", "pixi", "uv", "ls"} {
 		program("bin/" + name)
@@ -53,11 +59,17 @@ func remember(t *testing.T, prefix, app, loader, choice string) {
 		t.Fatal(err)
 	}
 	defer tx.End()
-	next := &store.Generation{App: absolute(app), Loader: absolute(loader)}
+	next := &store.Generation{App: s.Portable(absolute(app)), Loader: absolute(loader)}
 	if err = tx.SetChoice(choice, false); err == nil {
 		err = tx.Commit(context.Background(), next)
 	}
 	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func copyFolder(t *testing.T, from, to string) {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -67,6 +79,17 @@ func TestFind(t *testing.T) {
 	remember(t, "usual", "a", "", "")
 	remember(t, "own", "bundle", "", "none")
 	remember(t, "p", "b", "other.so", "")
+	for _, env := range []string{"newer", "moved"} {
+		copyFolder(t, "b", env)
+	}
+	remember(t, "future", "newer", "", "none")
+	rig.Write(t, "future/clresolve-state/choice.json", `{"format": 9}`)
+	remember(t, "moved/opencl", "moved", "", "none")
+	if err := os.Rename("moved", "arrived"); err != nil {
+		t.Fatal(err)
+	}
+	copyFolder(t, "arrived", "twin")
+	copyFolder(t, "bundle", "copy")
 	inLaunch := func(f originals.Flags) string {
 		f.Prefix, f.App = absolute(f.Prefix), absolute(f.App)
 		return originals.Variable + "=" + originals.Record{Flags: f}.Encode()
@@ -76,7 +99,8 @@ func TestFind(t *testing.T) {
 	for name, c := range map[string]struct {
 		flags
 		variable, command, cwd string
-		// want is the environment and the prefix, and then "named", "off" and the loader's file where those apply.
+		forOwner               bool
+		// want is the environment and the prefix, and then "named", "off", "unreadable" and the loader's file where those apply.
 		want string
 	}{
 		"remembered by default":       {want: "a usual"},
@@ -105,6 +129,22 @@ func TestFind(t *testing.T) {
 		"the program's own -m":        {cwd: "pixi", command: "pixi run python -m ../two", want: "pixi/.pixi/envs/default usual"},
 		"uv run":                      {cwd: "uv", command: "uv run python", want: "uv/.venv usual"},
 		"uv run --project":            {command: "uv run --project uv python", want: "uv/.venv usual"},
+		"pixi run -eNAME":             {cwd: "pixi", command: "pixi run --color never -etest python", want: "pixi/.pixi/envs/test usual"},
+		"uv run with no lock":         {cwd: "plain", command: "uv run python", want: "plain/.venv usual"},
+		"a project's manifest":        {flags: flags{App: "pixi/pixi.toml"}, want: "pixi/.pixi/envs/default usual named"},
+		"its pyproject.toml":          {flags: flags{App: "plain/pyproject.toml"}, want: "plain/.venv usual named"},
+		"only a pyproject.toml":       {flags: flags{App: "bare"}, want: "has no environment yet"},
+		"pixi's pyproject.toml":       {flags: flags{App: "inline"}, want: "the pixi project"},
+		"a bundle's pyproject.toml":   {flags: flags{App: "shipped"}, want: "shipped usual named"},
+		"a copy follows nothing":      {flags: flags{App: "copy"}, want: "copy usual named"},
+		"moved with its prefix":       {flags: flags{App: "arrived"}, want: "arrived arrived/opencl named off"},
+		"copied with its prefix":      {flags: flags{App: "twin"}, want: "twin twin/opencl named off"},
+		"followed, but unreadable":    {flags: flags{App: "newer"}, want: "written by a newer clresolve"},
+		"unreadable at a launch":      {command: "newer/bin/python", want: "newer usual unreadable"},
+		"unreadable and only active":  {variable: active("newer"), command: "bundle/bin/python", want: "bundle own off"},
+		"plugins go to their owner":   {forOwner: true, variable: active("pixi/.pixi/envs/test"), want: "a usual"},
+		"or to the followed prefix":   {forOwner: true, variable: active("bundle"), want: "bundle own off"},
+		"or where --app says":         {forOwner: true, flags: flags{App: "plain"}, want: "plain/.venv usual named"},
 		"several environments":        {flags: flags{App: "two"}, want: "none is the default"},
 		"no environment yet":          {flags: flags{App: "new"}, want: "has no environment yet"},
 	} {
@@ -113,6 +153,7 @@ func TestFind(t *testing.T) {
 			t.Chdir(filepath.Join(root, c.cwd))
 			target, err := Find(Request{
 				Flags: c.flags, DefaultPrefix: root + "/usual", Command: strings.Fields(c.command), Variables: environ.Env{"PATH=" + root + "/bin", c.variable},
+				ForOwner: c.forOwner, IsLaunch: c.command != "",
 			})
 			if err != nil {
 				if !strings.Contains(err.Error(), c.want) {
@@ -127,6 +168,9 @@ func TestFind(t *testing.T) {
 			if target.IsOff() {
 				got += " off"
 			}
+			if target.Unreadable != nil {
+				got += " unreadable"
+			}
 			if got = strings.ReplaceAll(strings.TrimSpace(got+" "+target.loader), root+"/", ""); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -139,6 +183,7 @@ func TestProjectOfAnEnvironment(t *testing.T) {
 	for env, want := range map[string]Project{
 		"pixi/.pixi/envs/test": {"pixi", root + "/pixi", "test"},
 		"uv/.venv":             {"uv", root + "/uv", ".venv"},
+		"link":                 {"pixi", root + "/pixi", "test"},
 		"plain/.venv":          {},
 		"a":                    {},
 	} {

@@ -20,6 +20,19 @@ func (t *Target) IsHooked(env *Environment) bool {
 	return env.HasWheel() && (t.IsDefaultPrefix || t.Live.Number == 0 && t.Stored.Device == "")
 }
 
+// OtherOwner returns the environment that has the prefix's hook and Python plugins, if the target's is a different
+// Python environment. Otherwise it returns "".
+func (t *Target) OtherOwner() string {
+	owner, facts := t.Store.Absolute(t.Live.App), t.Env.Facts()
+	if owner == "" || facts == nil || facts.Python == nil || locate.SameFile(owner, t.Env.Dir) {
+		return ""
+	}
+	if followed := t.Env.Followed(); followed != nil && locate.SameFile(followed.Dir(), t.Store.Dir()) {
+		return "" // It is the owner, and has been moved.
+	}
+	return owner
+}
+
 // HasWheel reports whether clresolve's own wheel is installed in the environment.
 func (e *Environment) HasWheel() bool {
 	facts := e.Facts()

@@ -86,9 +86,9 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	}
 	// A hook's launch is not the user's doing, so the programs that Python starts inherit nothing from it.
 	if request.ForHook {
-		e.recordOriginals(originals.Flags{})
+		e.recordOriginals(originals.Flags{}, originals.Guess{})
 	} else {
-		e.recordOriginals(request.Target.Flags)
+		e.recordOriginals(request.Target.Flags, request.Target.Guess())
 	}
 	for name, value := range request.Target.Undone {
 		if _, isSet := e.Variables[name]; !isSet {

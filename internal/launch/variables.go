@@ -16,8 +16,8 @@ func (e *Environment) set(variables map[string]string) {
 	}
 }
 
-func (e *Environment) recordOriginals(flags originals.Flags) {
-	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags}
+func (e *Environment) recordOriginals(flags originals.Flags, guess originals.Guess) {
+	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags, Guess: guess}
 	for name, value := range e.Variables {
 		if before := e.base.Get(name); name == "PATH" || name == "PYTHONPATH" || name == probe.LibraryPathVariable() {
 			record.Prepended[name] = strings.Split(strings.TrimSuffix(value, listSeparator+before), listSeparator)

@@ -63,7 +63,7 @@ func (in *invocation) showInstall(result *installer.Result, err error) error {
 	if result.Changed {
 		in.out.Gap()
 		if result.Hooked && result.Plan.Status == resolver.Ready {
-			in.out.Instruct("Python in "+result.State.App+" is set up from its next start. Start other programs with", in.selfCommand("run")+" -- COMMAND")
+			in.out.Instruct("Python in "+result.App+" is set up from its next start. Start other programs with", in.selfCommand("run")+" -- COMMAND")
 			return nil
 		}
 		in.out.Instruct("Start a program that uses the plugins with", in.selfCommand("run")+" -- COMMAND")

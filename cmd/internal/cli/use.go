@@ -58,7 +58,7 @@ func (in *invocation) showChoice(result *installer.Result) {
 		in.out.Marked(text.Good, "`clresolve run` will use %s (%s)%s.", result.Machine.Device(choice).Name, choice, alone)
 	}
 	if result.Hooked {
-		in.out.Line("So will Python in %s, from its next start.", result.State.App)
+		in.out.Line("So will Python in %s, from its next start.", result.App)
 	}
 	if result.Plan != nil {
 		in.report.SetPlugins(result.Plan.Plugins, result.State)

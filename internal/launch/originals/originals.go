@@ -25,6 +25,14 @@ type Record struct {
 	// Prepended gives the folders that went on a search path.
 	Prepended map[string][]string `json:"prepended"`
 	Flags     Flags               `json:"flags,omitzero"`
+	// Guess is left out if the user gave --app, --prefix or --device.
+	Guess Guess `json:"guess,omitzero"`
+}
+
+// Guess is the prefix that a launch took without being told. Python's hook replaces a launch that took another than its own.
+type Guess struct {
+	Prefix    string `json:"prefix"`
+	IsDefault bool   `json:"is_default,omitempty"`
 }
 
 // Flags are what a command inside the launch inherits. The paths are absolute.

@@ -29,6 +29,8 @@ type Hook struct {
 	ID string
 	// Prefix and Program are absolute, or relative to site-packages.
 	Prefix, Program string
+	// Home is the site-packages folder that the hook was written for: absolute, or relative to the prefix.
+	Home string
 	// Tag marks this application's lines in the prefix's pointer file.
 	Tag string
 }
@@ -57,7 +59,8 @@ func (h Hook) Files() []File {
 	for _, name := range h.Modules {
 		modules.WriteString(strconv.QuoteToASCII(name) + ", ")
 	}
-	settings := fmt.Sprintf("\n\nMODULES = (%s)\nPREFIX, PROGRAM, TAG = %s, %s, %q\n", &modules, bytesLiteral(h.Prefix), bytesLiteral(h.Program), h.Tag)
+	settings := fmt.Sprintf("\n\nMODULES = (%s)\nPREFIX, PROGRAM, HOME, TAG = %s, %s, %s, %q\n",
+		&modules, bytesLiteral(h.Prefix), bytesLiteral(h.Program), bytesLiteral(h.Home), h.Tag)
 	pth := fmt.Sprintf("import %s; %[1]s.start()\n", h.Package())
 	if h.Prefix != "" {
 		pth = prefixComment + strconv.QuoteToASCII(h.Prefix) + "\n" + pth
@@ -68,6 +71,15 @@ func (h Hook) Files() []File {
 		{h.stem() + ".start", h.Package() + ":start\n"},
 		{h.PathFile(), pth},
 	}
+}
+
+// IDOf returns Hook.ID from the name of a hook's .pth file, or "".
+func IDOf(name string) string {
+	id := strings.TrimSuffix(strings.TrimPrefix(name, "clresolve-"), ".pth")
+	if (Hook{ID: id}).PathFile() != name {
+		return ""
+	}
+	return id
 }
 
 // PrefixOf returns Hook.Prefix from the content of a hook's .pth file, or "".

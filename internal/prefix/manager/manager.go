@@ -40,7 +40,7 @@ func (c *Command) String() string { return shell.Join(runtime.GOOS, c.Args...) }
 
 // Choose returns the command that gives an environment a build of a profile's software that has OpenCL, in one of
 // the versions. In a conda environment, conda-forge's package comes before the wheel.
-func Choose(env *app.Environment, profile *manifest.Manifest, versions manifest.Range, offline bool) (*Command, error) {
+func Choose(ctx context.Context, env *app.Environment, profile *manifest.Manifest, versions manifest.Range, offline bool) (*Command, error) {
 	rules, facts, project := profile.Software, env.Facts(), env.Project()
 	var plain *manifest.PlainBuild
 	var build string
@@ -74,7 +74,7 @@ func Choose(env *app.Environment, profile *manifest.Manifest, versions manifest.
 	var err error
 	switch {
 	case project.Tool != "":
-		command, err = withProject(project, origin, offline)
+		command, err = withProject(ctx, project, origin, offline)
 	case origin == manifest.OriginConda:
 		command, err = withConda(facts, offline)
 	default:

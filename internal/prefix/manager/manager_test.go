@@ -14,6 +14,35 @@ import (
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
+func TestPixiAddsToAFeatureOfTheEnvironment(t *testing.T) {
+	dir := t.TempDir()
+	const pixi = `#!/bin/sh
+echo '{"environments_info": [{"name": "default", "features": ["default"]}, {"name": "gpu", "features": ["gpu"]},
+  {"name": "dev", "features": ["gpu", "lint", "default"]}, {"name": "empty", "features": []}]}'
+`
+	if err := os.Chmod(rig.Write(t, dir+"/pixi", pixi), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	for env, want := range map[string]string{
+		"default": "add --manifest-path P.",
+		"gpu":     "add --manifest-path P --feature gpu.",
+		"dev":     "add --manifest-path P --feature lint.",
+		"empty":   "no feature to add packages to",
+		"stale":   "no feature to add packages to",
+	} {
+		var got string
+		if command, err := withProject(t.Context(), app.Project{Tool: "pixi", Dir: "P", Environment: env}, manifest.OriginConda, false); err == nil {
+			got = strings.Join(command.Args, " ") + "."
+		} else {
+			got = err.Error()
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", env, got, want)
+		}
+	}
+}
+
 func TestTheCommandSuitsTheEnvironment(t *testing.T) {
 	const (
 		python = "bin/python lib/python3.12/site-packages/a.py "
@@ -48,7 +77,7 @@ func TestTheCommandSuitsTheEnvironment(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got string
-		if command, err := Choose(app.At(nil, dir), profiles.Named(want.Name), want.Range, false); err == nil {
+		if command, err := Choose(t.Context(), app.At(nil, dir), profiles.Named(want.Name), want.Range, false); err == nil {
 			got = strings.Join(command.Args, " ") + "."
 			c.want += "."
 		} else {

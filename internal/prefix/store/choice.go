@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
 )
 
 // idVersion is that of the device ids that the probe now makes.
@@ -32,9 +33,14 @@ func (s *Store) Choice() (Choice, error) {
 	return choice, err
 }
 
+// HasOldID reports whether Device is an id of version 1. Which device that names depends on all the drivers present.
+func (c Choice) HasOldID() bool {
+	return c.IDVersion < idVersion && c.Device != "" && c.Device != resolver.ChoiceNone
+}
+
 // On returns Device, with an id as the machine spells it now.
 func (c Choice) On(m *platforms.Machine) string {
-	if c.IDVersion < idVersion {
+	if c.HasOldID() {
 		if d := m.DeviceByVersion1ID(c.Device); d != nil {
 			return d.ID
 		}

@@ -76,8 +76,10 @@ func (s *Store) recordedHook(h *hook) (site string, files pyhook.Hook) {
 	if relative, err := filepath.Rel(site, root); err == nil && !filepath.IsAbs(h.App) {
 		root = filepath.ToSlash(relative)
 	}
-	return site, pyhook.Hook{ID: shortHash(root + "\x00" + h.tag()), Prefix: root, Tag: h.tag(), Program: h.Program}
+	return site, pyhook.Hook{ID: hookID(root, h.tag()), Prefix: root, Tag: h.tag(), Program: h.Program, Home: path.Join(h.App, h.Site)}
 }
+
+func hookID(root, tag string) string { return shortHash(root + "\x00" + tag) }
 
 // currentHook returns the folder and the files of the hook that this program would write.
 func (s *Store) currentHook(h *hook) (site string, files pyhook.Hook) {
@@ -166,27 +168,59 @@ func fromSite(site, path string) string {
 // FollowedBy returns the prefix whose hook decides launches in a site-packages folder, or nil.
 // As in the hook itself, that is the first by file name that still counts the hook as its own.
 func FollowedBy(site string) *Store {
-	entries, _ := os.ReadDir(site)
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, "clresolve-") || !strings.HasSuffix(name, ".pth") {
-			continue
-		}
-		root := pyhook.PrefixOf(readIn(site, entry.Name()))
-		if root == "" {
-			continue
-		}
-		s := Open(fromSite(site, root))
-		for _, tag := range s.ids(hookKind) {
-			h := &hook{}
-			if readRecord(s.paths.record(hookKind, tag), h) != nil {
-				continue
-			}
-			if _, files := s.recordedHook(h); files.PathFile() == entry.Name() {
-				return s
-			}
+	for _, files := range hooksIn(site) {
+		s := Open(fromSite(site, files.Prefix))
+		if isOwn, isCopy := s.recognise(site, files); isOwn && !isCopy {
+			return s
 		}
 	}
 	return nil
+}
+
+// hooksIn returns the ID and Prefix of each prefix's hook in a site-packages folder, in order of file name.
+func hooksIn(site string) (hooks []pyhook.Hook) {
+	entries, _ := os.ReadDir(site)
+	for _, entry := range entries {
+		id := pyhook.IDOf(entry.Name())
+		if id == "" {
+			continue
+		}
+		if root := pyhook.PrefixOf(readIn(site, entry.Name())); root != "" {
+			hooks = append(hooks, pyhook.Hook{ID: id, Prefix: root})
+		}
+	}
+	return hooks
+}
+
+// recognise reports whether the prefix has a record of a hook that was found in site, and whether that hook is only
+// a copy of one that is still in its recorded place. A prefix that cannot be read is taken to own the hook, so that
+// the caller meets the error.
+func (s *Store) recognise(site string, found pyhook.Hook) (isOwn, isCopy bool) {
+	if _, err := os.ReadDir(s.paths.state()); os.IsPermission(err) {
+		return true, false
+	}
+	for _, tag := range s.ids(hookKind) {
+		if hookID(found.Prefix, tag) != found.ID {
+			continue
+		}
+		h := &hook{}
+		if readRecord(s.paths.record(hookKind, tag), h) != nil {
+			return true, false
+		}
+		original, _ := s.recordedHook(h)
+		return true, exists(filepath.Join(original, found.Package())) && !locate.SameFile(original, site)
+	}
+	return false, false
+}
+
+// removeCopiedHooks removes the hooks that came along when an environment was copied. They are idle, but would
+// compete with its own hook once the original had gone.
+func removeCopiedHooks(site string) {
+	for _, files := range hooksIn(site) {
+		if _, isCopy := Open(fromSite(site, files.Prefix)).recognise(site, files); isCopy {
+			removeHookFiles(site, files)
+		}
+	}
 }
 
 // UpdateHook brings a generation's hook up to date. It fails only if the application would not find its Python plugins.
@@ -216,6 +250,7 @@ func (t *Tx) UpdateHook(g *Generation) error {
 	if exists(t.paths.generation(g.Number)) {
 		_ = t.createLease(g.Number) // An earlier release left none, or one that the hook cannot map.
 	}
+	removeCopiedHooks(site)
 	h.Program, h.Digests = files.Program, map[string]string{}
 	for _, f := range files.Files() {
 		h.Digests[f.Name] = shortHash(f.Content)
@@ -264,15 +299,20 @@ func (t *Tx) sweepHooks(live *Generation) {
 
 // removeHook keeps the record if a file stays, so that the next sweep tries again.
 func (t *Tx) removeHook(h *hook) {
-	site, files := t.recordedHook(h)
+	if removeHookFiles(t.recordedHook(h)) {
+		_ = durable.Remove(t.paths.record(hookKind, h.tag()))
+	}
+}
+
+func removeHookFiles(site string, files pyhook.Hook) (allGone bool) {
 	for _, f := range slices.Backward(files.Files()) {
 		if file := filepath.Join(site, f.Name); exists(file) && durable.Remove(file) != nil {
-			return
+			return false
 		}
 	}
 	_ = durable.RemoveAll(filepath.Join(site, files.Package(), "__pycache__"))
 	_ = os.Remove(filepath.Join(site, files.Package()))
-	_ = durable.Remove(t.paths.record(hookKind, h.tag()))
+	return true
 }
 
 func shortHash(text string) string {

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-# clresolve sets these at the end of the file. Paths are absolute or relative to site-packages.
+# clresolve sets these at the end of the file. Paths are absolute or relative to site-packages,
+# but HOME, the site-packages that this file was written to, is absolute or relative to the prefix.
 # The wheel's copy has only MODULES.
 MODULES: "tuple[str, ...]" = ()
-PREFIX, PROGRAM, TAG = b"", b"", ""
+PREFIX, PROGRAM, HOME, TAG = b"", b"", b"", ""
 
 SITE = os.path.dirname(os.path.dirname(__file__))
 
@@ -98,6 +99,9 @@ def follow(prefix: str) -> None:
 
     state, mark = os.path.join(prefix, "clresolve-state"), f"python {TAG} "
     os.stat(os.path.join(state, f"hook-{TAG}.json"))  # Raises if the prefix no longer names this application.
+    home = os.path.normpath(os.path.join(prefix, os.fsdecode(HOME)))
+    if home != SITE and os.path.exists(os.path.join(home, __name__)) and not os.path.samefile(home, SITE):
+        return  # This environment is a copy, and the prefix belongs to the original.
     for _ in range(3):  # Retry if another process deletes the generation before it is held.
         with open(os.path.join(state, "current"), "rb") as pointer:
             lines = pointer.read().decode().split("\n")

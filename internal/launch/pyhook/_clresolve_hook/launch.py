@@ -50,8 +50,7 @@ def before_import(watcher: Watcher, module: str) -> None:
         return
     done = state(watcher)
     with done.lock:
-        # Leave a launch by `clresolve run` alone: it may have had options that the hook does not know of.
-        if os.environ.get(ORIGINALS) in (None, os.environ.get(HOOKED)):
+        if not yields_to_launch(watcher):
             if not done.asked:
                 enter(watcher, module)
             elif module not in done.asked and not os.environ.get(WARNED):
@@ -63,6 +62,27 @@ def before_import(watcher: Watcher, module: str) -> None:
         if module in watcher.plugin_modules:
             folders, done.library_folders = done.library_folders, []
             load(libraries(folders))
+
+
+def yields_to_launch(watcher: Watcher) -> bool:
+    """Report whether this process is in a launch by `clresolve run` or `env` that the hook must leave alone.
+
+    Such a launch may have had options that the hook does not know of. But one that only guessed its prefix, as it must
+    behind `sh -c`, is replaced if the guess is not this environment's prefix.
+    """
+    record = os.environ.get(ORIGINALS)
+    if record is None or record == os.environ.get(HOOKED):
+        return False
+    import binascii
+    import json
+
+    try:
+        guess = json.loads(binascii.a2b_base64(record.replace("-", "+").replace("_", "/") + "=="))["guess"]
+    except (ValueError, KeyError):
+        return True
+    if not watcher.prefix:  # The wheel's hook follows the default prefix.
+        return bool(guess.get("is_default"))
+    return os.path.realpath(guess["prefix"]) == os.path.realpath(watcher.prefix)
 
 
 def importing_frame() -> "tuple[FrameType, int]":
