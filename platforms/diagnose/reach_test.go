@@ -31,6 +31,8 @@ var (
 var reachScenarios = []scenario{
 	{"windows-barrier-fault", "gpu", all(windows, loaderEnds(segfault), registered(`C:\bad\bad.dll`), outcome(segfault),
 		registered(nvopencl), windowsRTX, barred(platforms.BarrierFault)), "error driver-crashed", "bad.dll", "clresolve run"},
+	{"windows-fresh-driver-crashes", "gpu", all(windows, loaderEnds(segfault), registered(`C:\Windows\System32\igdrcl64.dll`), outcome(segfault)),
+		"error driver-crashed", "update or reinstall", "clresolve run"},
 	{"windows-barrier-elevated", "", all(on("windows"), elevated, unreadRoute(platforms.RouteVariable, "OCL_ICD_FILENAMES", `C:\pocl\pocl.dll`),
 		poclDevice, barred(platforms.BarrierElevated)), "error driver-hidden", "without administrator", "clresolve run"},
 	{"windows-barrier-unregistered", "gpu", all(windows, library(nvopencl, ""), windowsRTX, barred(platforms.BarrierLoader)),
