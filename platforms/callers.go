@@ -35,6 +35,10 @@ type Service struct {
 	Account string `json:"account"`
 	// Unit is its systemd unit, if it has one.
 	Unit string `json:"unit,omitempty"`
+	// OfUser is whether that is a unit of the account's own, and not the system's.
+	OfUser bool `json:"of_user,omitempty"`
+	// Withheld holds what the unit's settings keep from it.
+	Withheld []Withheld `json:"withheld,omitempty"`
 	// OfApp is whether it runs a program in the application's folder.
 	OfApp bool `json:"of_app,omitempty"`
 	// Closed holds the paths of the Nodes that the account may not open.

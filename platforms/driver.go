@@ -189,6 +189,8 @@ const (
 	GuessSystemFolder Guess = "system-folder"
 	// GuessTogether gives the application's loader a private vendors folder with just Drivers in it.
 	GuessTogether Guess = "together"
+	// GuessWithout runs a working driver without something that a service's unit withholds.
+	GuessWithout Guess = "without"
 )
 
 // Experiment is a guess that was tested in a child process.
@@ -202,6 +204,9 @@ type Experiment struct {
 	// Helped is whether it showed a device or a feature that was missing without it. For GuessTogether, it is whether
 	// the loader showed every working device of Drivers.
 	Helped bool `json:"helped"`
+	// Without is what GuessWithout took away, and Needed whether a device then stopped working.
+	Without Resource `json:"without,omitempty"`
+	Needed  bool     `json:"needed,omitempty"`
 }
 
 // Driver returns the driver with that library, or nil.

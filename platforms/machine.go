@@ -45,6 +45,9 @@ type Machine struct {
 	Devices     []Device     `json:"devices,omitempty"`
 	Experiments []Experiment `json:"experiments,omitempty"`
 
+	// Process is the running program that the facts are about, if they are about one.
+	Process *Process `json:"process,omitempty"`
+
 	// Services and Sandboxed are the programs here that use OpenCL from outside the user's shell.
 	Services  []Service   `json:"services,omitempty"`
 	Sandboxed []Sandboxed `json:"sandboxed,omitempty"`
@@ -73,6 +76,8 @@ type System struct {
 	// AddressLimit is a tight limit on address space (`ulimit -v`). The probe itself takes 1.2 GiB of it, so a driver
 	// that fails under one may yet work in the user's program.
 	AddressLimit manifest.Size `json:"address_limit,omitempty"`
+	// Withheld holds what the probe could not have, of the things that drivers use. It is read only if a driver fails.
+	Withheld []Withheld `json:"withheld,omitempty"`
 	// Container names the container runtime, such as "docker", if there is one.
 	Container string `json:"container,omitempty"`
 	// Sandbox is "flatpak" or "snap" inside one.

@@ -65,6 +65,7 @@ func addFallbacks(v *facts.View, findings []*finding) {
 	for _, f := range reasons {
 		otherHardware := slices.IndexFunc(f.advice, func(a remedy.Advice) bool { return otherHardwareLast(a) > 0 })
 		switch {
+		case f.Code() == manifest.CodeConfined: // Another driver would be confined too.
 		case len(cpu) > 0 && f.Rank() >= problem.RankLimit:
 			f.advice = slices.Concat(cpu, f.advice)
 		case len(cpu) > 0 && otherHardware >= 0:

@@ -109,6 +109,7 @@ var placeholders = map[string]func(*facts.View, *problem.Problem) string{
 	"outcome":        func(_ *facts.View, p *problem.Problem) string { return describeOutcome(p.Outcome) },
 	"part":           func(_ *facts.View, p *problem.Problem) string { return describePart(p.Outcome) },
 	"fault":          func(_ *facts.View, p *problem.Problem) string { return p.Fault.Problem },
+	"denied":         func(_ *facts.View, p *problem.Problem) string { return facts.Denied(p.Withheld, "or") },
 	"shortfalls":     listShortfalls,
 	"name":           func(_ *facts.View, p *problem.Problem) string { return p.Name },
 	"names":          func(_ *facts.View, p *problem.Problem) string { return wordlist.Join(p.Names, "and") },

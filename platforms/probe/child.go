@@ -36,6 +36,8 @@ type job struct {
 	// Test asks for the test kernel on every device but those in Skip.
 	Test bool
 	Skip []deviceKey
+	// Without, if set, is a resource to give up before anything is loaded.
+	Without platforms.Resource
 	// Kernels, if set, asks for authors' kernels on one device.
 	Kernels *kernelJob
 	// Step, if set, asks for a replay.
@@ -59,6 +61,8 @@ type event struct {
 	Listing *listing           `json:",omitzero"`
 	Testing *deviceKey         `json:",omitzero"`
 	Tested  *platforms.Outcome `json:",omitzero"`
+	// Withheld says that the job's Without has been given up.
+	Withheld bool `json:",omitzero"`
 	// End distinguishes a child that finished from one in which a driver called exit(0).
 	End bool `json:",omitzero"`
 }
@@ -119,6 +123,9 @@ func Hook() {
 }
 
 func (j job) serve(send func(event)) {
+	if giveUp(j.Without) {
+		send(event{Withheld: true})
+	}
 	for _, library := range j.Preload {
 		_, _ = opencl.Open(library, false) // A library that does not load cannot affect the drivers.
 	}

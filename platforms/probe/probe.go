@@ -92,6 +92,8 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	p.trySystemFolder()
 	p.traceMissingLibraries()
 	p.recordSystemFacts()
+	p.recordWithheld()
+	p.tryServices()
 	recordNativeFacts()
 	m.Entries = p.entries
 	recordLinks(m)

@@ -36,6 +36,8 @@ type childResult struct {
 	listing
 	loader platforms.Loader
 	tests  map[deviceKey]platforms.Outcome
+	// withheld is whether it ran without the job's Without.
+	withheld bool
 
 	// What the child was last known to be doing.
 	call    string
@@ -114,6 +116,8 @@ func (t *childResult) record(e event) {
 		t.testing = e.Testing
 	case e.Tested != nil && t.testing != nil:
 		t.tests[*t.testing], t.testing = *e.Tested, nil
+	case e.Withheld:
+		t.withheld = true
 	case e.End:
 		t.ended = true
 	}

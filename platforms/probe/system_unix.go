@@ -10,8 +10,10 @@ import (
 )
 
 // ScratchDir returns a lasting folder that only this user can write, for when the home folder will not do.
-func ScratchDir() (string, error) {
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("clresolve-%d", os.Geteuid()))
+func ScratchDir() (string, error) { return privateDirIn(os.TempDir()) }
+
+func privateDirIn(parent string) (string, error) {
+	dir := filepath.Join(parent, fmt.Sprintf("clresolve-%d", os.Geteuid()))
 	if err := os.Mkdir(dir, 0o700); err != nil && !os.IsExist(err) {
 		return "", err
 	}

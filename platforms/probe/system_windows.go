@@ -22,3 +22,5 @@ func bootID() string {
 
 // stamp returns text that changes when a file is replaced.
 func stamp(info os.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTime().UnixNano()) }
+
+func privateDirIn(string) (string, error) { return ScratchDir() }

@@ -24,6 +24,7 @@ type trial struct {
 var trials = []trial{
 	{"", newerCXXRuntime},
 	{platforms.FamilyPoCL, writablePoCLCache},
+	{"", writableFolders},
 	{platforms.FamilyAMD, forUnservedCard(map[string]string{"ROC_ENABLE_PRE_VEGA": "1"})},
 	{platforms.FamilyIntel, forUnservedCard(map[string]string{"NEOReadDebugKeys": "1", "OverrideGpuAddressSpace": "48"})},
 	{platforms.FamilyRusticl, rusticlForCards},

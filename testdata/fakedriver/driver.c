@@ -11,6 +11,8 @@
  *   build_log    the log of a build that fails
  *   devices_if   NAME=TEXT: show devices only if that variable contains the text
  *   doubles_if   NAME=TEXT: likewise for cl_khr_fp64
+ *   opens        a device file without which it shows no device
+ *   scratch      a folder, or $TMPDIR, that it must write in to make a queue (not on Windows)
  *   icd2         leave dispatching to the loader, as ICD 2.0 allows
  *   fault        hang, spin, segv, abort, exit, print, fork, daemon, stall (fork, then hang) or, on Windows,
  *                thread (a segv on a thread of the driver's own)
@@ -172,7 +174,9 @@ static uint64_t device_type(void) { return is("type", "cpu") ? 2 : is("type", "a
 
 static int list_devices(void *self, uint64_t type, uint32_t room, void **out, uint32_t *count) {
     reach("devices");
-    uint32_t have = switched_on("devices_if") && type & (device_type() | 1) ? number("count", "1") : 0;
+    FILE *node = fopen(setting("opens", ""), "r+");
+    if (node) fclose(node);
+    uint32_t have = (node || !setting("opens", NULL)) && switched_on("devices_if") && type & (device_type() | 1) ? number("count", "1") : 0;
     if (count) *count = have;
     for (uint32_t i = 0; out && i < have && i < room; i++) out[i] = &devices[i];
     return have ? 0 : -1;
@@ -229,7 +233,14 @@ static int context_info(void *context, uint32_t query, size_t size, void *out, s
     return query == 0x1081 ? ANSWER(void *, &devices[current_device]) : query == 0x1083 ? ANSWER(uint32_t, 1) : INVALID_VALUE;
 }
 
-static void *create_queue(void *context, void *device, uint64_t properties, int *error) { return created(error); }
+static void *create_queue(void *context, void *device, uint64_t properties, int *error) {
+#ifndef _WIN32
+    const char *folder = is("scratch", "$TMPDIR") ? getenv("TMPDIR") : setting("scratch", NULL);
+    if (setting("scratch", NULL) && access(folder && *folder ? folder : "/tmp", W_OK)) return *error = -6, NULL;
+#endif
+    return created(error);
+}
+
 static void *create_kernel(void *program, const char *name, int *error) { return created(error); }
 static int succeed(void) { return 0; }
 

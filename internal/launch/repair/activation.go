@@ -26,8 +26,9 @@ func (s repairRoot) activation(m *platforms.Machine, healthy []*platforms.Driver
 	for _, driver := range healthy {
 		maps.Copy(switches, driver.Env)
 	}
-	delete(switches, "LD_PRELOAD")
-	delete(switches, "POCL_CACHE_DIR")
+	for _, name := range []string{"LD_PRELOAD", "POCL_CACHE_DIR", platforms.ResourceTemp.Variable(), platforms.ResourceCache.Variable()} {
+		delete(switches, name)
+	}
 	if len(switches) == 0 {
 		return nil
 	}

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// homeField is where a line of /etc/passwd has the home folder.
+const homeField = 5
+
 // records yields the fields, four at least, of each line in the text of /etc/passwd or /etc/group.
 func records(text string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {

@@ -197,6 +197,16 @@ var (
 	LayeredDuplicate     = kind(manifest.CodeDriverConflict, RankCleanup, driver, "lists {names} a second time, through another API and with fewer features", "Some programs pick that copy, or crash on it.")
 )
 
+// Kinds of problem with what a unit or a sandbox withholds.
+var (
+	NeedsFolder           = kind(manifest.CodeConfined, RankReach, driver, "fails because it may not {denied}")
+	FailsUnderConfinement = kind(manifest.CodeConfined, RankReach, driver, "{outcome}", "The likely cause is that it may not {denied}.")
+	IdleUnderConfinement  = kind(manifest.CodeConfined, RankReach, driver, "shows no device", FailsUnderConfinement.More)
+	ServiceConfined       = kind(manifest.CodeConfined, RankDriver, card, "works for you, but not for {name}, whose unit does not let {driver} {denied}")
+	ServiceMayBeConfined  = kind(manifest.CodeConfined, RankDriver, card, "works for you, but may not for {name}, whose unit does not let {driver} {denied}",
+		"Some drivers need to, and it could not be tried whether this one does.")
+)
+
 // Kinds of problem that a driver's message in a paste shows.
 var (
 	PastedFault    = kind(manifest.CodeDriverUnsuitable, RankDriver, "{name}", "{fault}")

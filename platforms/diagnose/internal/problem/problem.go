@@ -93,6 +93,8 @@ type Problem struct {
 	Fault   *drivertable.Fault
 	// Shortfalls are the needs that a device fails.
 	Shortfalls []manifest.Shortfall
+	// Withheld is what a confinement keeps from a driver.
+	Withheld []platforms.Withheld
 	// Name, Names, Have and Want are names, paths and versions.
 	Name, Have, Want string
 	Names            []string

@@ -68,15 +68,3 @@ func (r ProvideNodes) advise(v *facts.View) *Advice {
 	}
 	return documented(manifest.FixRestart, "restart and, if the file is still missing, look for the kernel driver's complaint", "dmesg").sudo(v).unconfirmed()
 }
-
-// SetForService gives a service a variable that the user's shell has.
-type SetForService struct {
-	Service *platforms.Service
-	Name    string
-}
-
-func (r SetForService) advise(v *facts.View) *Advice {
-	unit := v.Quote(r.Service.Unit)
-	return documented(manifest.FixSetVariables, "add the line `Environment="+r.Name+"="+v.Env[r.Name]+"` under [Service], then restart the service",
-		"systemctl edit "+unit, "systemctl restart "+unit).sudo(v)
-}

@@ -16,9 +16,10 @@ type Purpose string
 
 // The purposes of SetVariables, as the advice words them.
 const (
-	ToSwitchOn Purpose = "set these variables where the application starts, as `clresolve run` does"
-	ToLoad     Purpose = "start the application with these variables, as `clresolve run` does"
-	ToPreload  Purpose = "start the application with a newer libstdc++ loaded first, as `clresolve run` does"
+	ToSwitchOn   Purpose = "set these variables where the application starts, as `clresolve run` does"
+	ToLoad       Purpose = "start the application with these variables, as `clresolve run` does"
+	ToMoveFolder Purpose = "give the driver a folder that it can write"
+	ToPreload    Purpose = "start the application with a newer libstdc++ loaded first, as `clresolve run` does"
 )
 
 // The purposes of SwitchOn.

@@ -66,6 +66,9 @@ func silentDriver(v *facts.View, c cardDriver, otherLines []*drivertable.Line) *
 	if v.InContainer() && v.Works(driver.Library) {
 		return ofCard(problem.CardNotPassed, u).Try(remedy.ProvideNodes{Family: driver.Family})
 	}
+	if confined := likelyConfined(v, driver, driver.Outcome); confined != nil && !v.Works(driver.Library) {
+		return confined
+	}
 	p := unsuitable(v, problem.Silent, u, driver)
 	if p.Log = buildlog.ErrorLines(driver.Outcome.Output); len(p.Log) > 0 {
 		p.Kind = problem.NoDeviceWithLog

@@ -69,6 +69,10 @@ func failingLibrary(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	if p.Code() == manifest.CodeDriverUnloadable {
 		return whyUnloadable(v, p)
 	}
+	if confined := likelyConfined(v, driver, driver.Outcome); confined != nil {
+		confined.Harm = p.Harm
+		return confined.Try(remedy.ForCrash(driver)...)
+	}
 	if slices.Contains(v.FatalDrivers(v.Needs), driver) {
 		p.Kind = problem.DriverFatal
 		if v.Fits || v.SoftwareFits {

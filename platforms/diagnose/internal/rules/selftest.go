@@ -42,7 +42,7 @@ func failedKernel(v *facts.View, p *problem.Problem, outcome platforms.Outcome, 
 	p.Kind, p.Outcome, p.Log = problem.KernelFails, withNeeds(outcome), buildlog.ErrorLines(outcome.Output)
 	p.CiteOutcome(outcome)
 	p.Fault = drivertable.FaultOf(drivertable.Observation{Family: p.Driver.Family, Symptom: drivertable.Build, Output: outcome.Output})
-	switch {
+	switch confined := likelyConfined(v, p.Driver, outcome); {
 	case p.Fault != nil:
 		p.Kind = problem.BuildFault
 		if line := p.Fault.LineIn(outcome.Output); !slices.Contains(p.Log, line) {
@@ -55,6 +55,9 @@ func failedKernel(v *facts.View, p *problem.Problem, outcome platforms.Outcome, 
 	case p.Outcome.Needs != "":
 		p.Kind = problem.CompilerIncomplete
 		return p.Try(libraryRemedy(p)).Try(otherDriver...)
+	case confined != nil:
+		confined.Device, confined.Log = p.Device, p.Log
+		return confined
 	case tightLimit(v):
 		p.Kind, p.Have = problem.KernelUnderLimit, v.System.AddressLimit.String()
 		return p.Try(remedy.LiftLimit)
