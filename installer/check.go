@@ -59,13 +59,16 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 		if refusal != nil && (!listsOthers || j.result.Machine == nil) {
 			return j.withSuggestions(refusal, asked.Index)
 		}
-		if evidence.Programs, err = j.examinePrograms(ctx, asked.software, options.Prove); err != nil {
+		if evidence.Programs, err = j.examinePrograms(ctx, asked.software); err != nil {
 			return err
 		}
 		if listsOthers {
-			if evidence.Others, err = j.examinePrograms(ctx, installed(), options.Prove); err != nil {
+			if evidence.Others, err = j.examinePrograms(ctx, installed()); err != nil {
 				return err
 			}
+		}
+		if err := j.proveAll(ctx, evidence); err != nil {
+			return err
 		}
 
 		verdict := check.Judge(evidence)

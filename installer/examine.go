@@ -11,22 +11,18 @@ import (
 	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// proofDeadlines is how many of a driver's deadlines a proof gets. Real programs build many kernels on their first run.
-const proofDeadlines = 12
-
 // examinePrograms gathers the evidence on each piece of software, as it is when started plainly.
-func (j *job) examinePrograms(ctx context.Context, software []*app.Software, prove bool) (programs []check.Program, _ error) {
+func (j *job) examinePrograms(ctx context.Context, software []*app.Software) (programs []check.Program, _ error) {
 	for _, s := range software {
 		if j.isImage() {
 			j.result.Machine = j.options.Machine
 			programs = append(programs, check.OnAnother(s, j.options.Machine))
 			continue
 		}
-		loader := j.target.LoaderOf(s, prove || j.testKernels)
+		loader := j.target.LoaderOf(s, j.testKernels)
 		options := j.probeOptions(loader)
 		m, err := j.probes.For(ctx, options, probes.ReadOnly)
 		if err != nil {
@@ -42,19 +38,9 @@ func (j *job) examinePrograms(ctx context.Context, software []*app.Software, pro
 		if err := program.BuildKernels(ctx, kernels.Options{Probe: options, Test: j.testKernels}); err != nil {
 			return nil, err
 		}
-		if prove {
-			if program.Proof, err = j.prove(ctx, program); err != nil {
-				return nil, err
-			}
-		}
 		programs = append(programs, program)
 	}
 	return programs, nil
-}
-
-func (j *job) prove(ctx context.Context, program check.Program) (*check.ProofRun, error) {
-	j.report(KindProve, program.Profile.Name)
-	return program.Prove(ctx, proofDeadlines*cmp.Or(j.options.Probe.Timeout, probe.DefaultTimeout))
 }
 
 // examineRequest gathers the evidence on plugins that need not be installed.

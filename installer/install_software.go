@@ -98,10 +98,10 @@ func (in *installation) installSoftware(ctx context.Context, wanted []*wantedSof
 
 	// Prove those that should now compute.
 	in.result.Machine = nil
-	programs, err := in.examinePrograms(ctx, installed, false)
+	programs, err := in.examinePrograms(ctx, installed)
 	for i := 0; err == nil && i < len(programs); i++ {
-		if programs[i].LooksReady() {
-			programs[i].Proof, err = in.prove(ctx, programs[i])
+		if programs[i].LooksReady() && programs[i].Profile.Software.Proof != nil {
+			err = in.prove(ctx, &programs[i], true)
 		}
 	}
 	if err != nil {

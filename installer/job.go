@@ -30,12 +30,17 @@ const (
 	KindSwitch   = "switch"
 	KindKernels  = "kernels"
 	KindProve    = "prove"
+	// KindTrial is for a fix that is being tried, and KindStall for an OpenCL call that has not returned. Its Name is that fix or call.
+	KindTrial = "trial"
+	KindStall = "stall"
 	// KindManager is for the start of a package manager, which can take minutes. Its Name is the tool's.
 	KindManager = "package-manager"
 )
 
 // job is one call, on the prefix of its target.
 type job struct {
+	// asked is the prefix that the call was made on. Another may answer.
+	asked *Prefix
 	*Prefix
 	options Options
 	request app.Request
@@ -63,7 +68,7 @@ type job struct {
 
 // do runs one call: it finds the target first, and clears up and frees the lock last.
 func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error) (*Result, error) {
-	j := &job{options: options, request: p.request(options), result: &Result{Prefix: p.Dir()}, testKernels: options.Prove}
+	j := &job{asked: p, options: options, request: p.request(options), result: &Result{Prefix: p.Dir()}, testKernels: options.Prove}
 	target, err := app.Find(j.request)
 	if err != nil {
 		return j.result, err

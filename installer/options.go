@@ -6,6 +6,7 @@ import (
 
 	"github.com/clresolve/clresolve/installer/fetch"
 	"github.com/clresolve/clresolve/internal/launch/repair"
+	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -30,7 +31,8 @@ type Options struct {
 	// WithRuntime allows a driver package to be added where no device fits.
 	WithRuntime bool
 	Prereleases bool
-	// Prove has Check run the software's own proof, and the kernels' own tests.
+	// Prove has Check run the software's own proof afresh, even an author's, and the kernels' own tests. Without it,
+	// Check runs or reuses only the built-in proofs of the software that is named, and with Probe.Quick none.
 	Prove bool
 	// Only has Use store that every other device is to be hidden.
 	Only bool
@@ -66,6 +68,8 @@ type Result struct {
 	// If nothing was named, it holds the OpenCL users that are installed, and NoUsers tells of an application with none.
 	Software []resolver.Software
 	NoUsers  bool
+	// Trace is what the command of [Prefix.Trace] did.
+	Trace *trace.Trace
 	// Repairs are those that Install made for software, whose verdicts are in Software.
 	Repairs []repair.Repair
 	// State is the prefix after the call.

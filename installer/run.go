@@ -49,27 +49,34 @@ func (p *Prefix) Launch(ctx context.Context, plugin string, options Options, pro
 
 // addCommand gives a launch its Cmd, which holds a lease on the live set.
 func (j *job) addCommand(l *Launch) error {
-	args, env := slices.Clone(j.options.command), environ.Env(j.options.Env).With(l.Environment.Variables)
-	file, err := env.FindCommand(args[0])
+	cmd, err := j.command(environ.Env(j.options.Env).With(l.Environment.Variables))
 	if err != nil {
-		return j.explainNotFound(args[0], errors.Unwrap(err))
+		return err
 	}
-	l.Environment.Findings = append(l.Environment.Findings, l.Environment.Caveats(file)...)
+	l.Environment.Findings = append(l.Environment.Findings, l.Environment.Caveats(cmd.Path)...)
+	lease, err := j.store.Lease(j.live.Number)
+	if err != nil {
+		return err
+	}
+	if l.Cmd = cmd; lease != nil {
+		inheritLease(cmd, lease)
+	}
+	return nil
+}
+
+// command returns the call's command, as env(1) would start it with these variables.
+func (j *job) command(env environ.Env) (*exec.Cmd, error) {
+	args := slices.Clone(j.options.command)
+	file, err := env.FindCommand(args[0])
 	switch {
+	case err != nil:
+		return nil, j.explainNotFound(args[0], errors.Unwrap(err))
 	case runtime.GOOS == "windows":
 		args[0] = file // cmd.exe, which runs batch files, goes by the command line.
 	case isBareScript(file):
 		file, args = "/bin/sh", append([]string{"/bin/sh", file}, args[1:]...)
 	}
-	lease, err := j.store.Lease(j.live.Number)
-	if err != nil {
-		return err
-	}
-	l.Cmd = &exec.Cmd{Path: file, Args: args, Env: env}
-	if lease != nil {
-		inheritLease(l.Cmd, lease)
-	}
-	return nil
+	return &exec.Cmd{Path: file, Args: args, Env: env}, nil
 }
 
 // explainNotFound says why a launch has no such program, where a package has a file of that name.

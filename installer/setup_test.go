@@ -287,7 +287,7 @@ func snapshot(t *testing.T, dir string) string {
 			return err
 		}
 		info, err := entry.Info()
-		if err == nil {
+		if err == nil && !strings.HasPrefix(entry.Name(), "launch-") { // A launch leaves its record for gc.
 			content, _ := os.ReadFile(path)
 			fmt.Fprintf(&list, "%s %s %.6x\n", path[len(dir):], info.Mode(), sha256.Sum256(content))
 		}

@@ -121,7 +121,18 @@ type Fix struct {
 	// Root is whether the commands need an administrator.
 	Root       bool       `json:"root"`
 	Confidence Confidence `json:"confidence"`
+	// TriedOn says what a verified fix was tried on, if that was more than the probe.
+	TriedOn TriedOn `json:"tried_on,omitempty"`
 }
+
+// TriedOn is what a fix for a watched program was seen to mend.
+type TriedOn string
+
+// A fix mended a replay of the step that failed, or the program itself.
+const (
+	OnReplay  TriedOn = "replay"
+	OnProgram TriedOn = "program"
+)
 
 // Error is a failure that users can act on. Its first error finding says what kind it is.
 type Error struct {

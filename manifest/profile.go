@@ -214,6 +214,8 @@ type Proof struct {
 	Expect []string `json:"expect"`
 	// Platform, if set, is a substring of the name of the only platform on which the proof is meaningful.
 	Platform string `json:"platform,omitempty"`
+	// Silent means that it prints the same without OpenCL, so that it counts only where its calls can be watched.
+	Silent bool `json:"silent,omitempty"`
 }
 
 // IsProfile reports whether the manifest describes software that something else installs.

@@ -130,6 +130,7 @@ var proofValue = blockOf[Proof](&block{
 		{"expect", required, listOf(patternValue).notEmpty("is empty"),
 			"Regular expressions that must all match the output. A group named device gives the device's name."},
 		{"platform", optional, textValue, "A piece of the name of the only platform on which the proof can tell."},
+		{"silent", optional, boolValue, "Whether it prints the same without OpenCL, so that it counts only where its calls can be watched."},
 	},
 }).checked(checkProof)
 

@@ -36,6 +36,12 @@ type Software struct {
 	Candidates []string
 	// Proved is nil unless its proof was run.
 	Proved *bool
+	// Remembered is whether that was in an earlier call, and nothing has changed since.
+	Remembered bool
+	// Kernels is how many it was seen to launch.
+	Kernels uint64
+	// Log holds the errors of the build that failed. They quote the user's own code, so no finding has them.
+	Log []string
 	// Reason says in a clause why the status is not Ready.
 	Reason string
 	// Findings starts with the verdict, unless the status is Ready.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -152,4 +153,28 @@ func (t *Target) Launched() (Loader, []*Software) {
 func (t *Target) Imported(module string) *Software {
 	s, _ := t.Env.named(module) // A manifest that cannot be read is for `check` to point out, and must not stop an import.
 	return s
+}
+
+// Traced returns the software that a watched command stands for: the program's own profile, or else one that has
+// only its name. That leans on the Python binding among the libraries that it loaded, if there is one.
+func (t *Target) Traced(command, libraries []string) *Software {
+	name, env := filepath.Base(command[0]), t.Env
+	if p := t.Program; p != nil {
+		if found, _ := p.software(); len(found) == 1 && !p.IsPython { // A file that cannot be read has run all the same.
+			return found[0]
+		}
+		name, env = filepath.Base(p.Path), cmp.Or(p.Env, env)
+		if i := slices.IndexFunc(command, func(word string) bool { return strings.EqualFold(filepath.Ext(word), ".py") }); i >= 0 && p.IsPython {
+			name = filepath.Base(command[i])
+		}
+	}
+	rules := &manifest.Software{Programs: []string{name}}
+	var binding *Software
+	for _, s := range env.Modules() {
+		if s.Through == nil && slices.ContainsFunc(libraries, s.Owns) {
+			binding, rules.BasedOn = s, s.Profile.Name
+		}
+	}
+	profile := profiles.Complete(&manifest.Manifest{Name: name, OpenCL: &manifest.Needs{}, Software: rules})
+	return &Software{Profile: profile, Installed: true, Env: env, Owner: env, Through: binding}
 }

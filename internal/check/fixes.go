@@ -45,7 +45,9 @@ func fixes(kind manifest.FixKind, summary string, commands ...manifest.Command) 
 // runFixes advises a launch, on one device if that is not nil.
 func (j *prediction) runFixes(d *platforms.Device) []manifest.Fix {
 	command := "COMMAND"
-	if j.rules.Distributions == nil && j.Software.Program != "" {
+	if j.Seen != nil && j.Seen.Command != nil {
+		command = shell.Join(runtime.GOOS, j.Seen.Command...)
+	} else if j.rules.Distributions == nil && j.Software.Program != "" {
 		command = shell.Quote(runtime.GOOS, j.Software.Program)
 	}
 	if d == nil {

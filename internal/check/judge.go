@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -40,7 +42,11 @@ func Judge(e Evidence) Verdict {
 		s := judgeProgram(program)
 		verdict.Software = append(verdict.Software, s)
 		plan.Status = plan.Status.Worse(s.Status)
-		if s.Status == resolver.Degraded && s.Proved != nil { // It runs, but the question was whether it computes.
+		// Under --prove and trace, the question is whether it computes.
+		switch run := program.Proof; {
+		case run != nil && run.Skipped != "":
+			plan.Status = plan.Status.Worse(resolver.Unknown)
+		case s.Status == resolver.Degraded && program.Seen != nil && (run == nil || run.Asked):
 			plan.Status = resolver.Failed
 		}
 		if e.JustInstalled && s.Status == resolver.NeedsRun {
@@ -48,6 +54,9 @@ func Judge(e Evidence) Verdict {
 		} else {
 			plan.Findings = append(plan.Findings, s.Findings...)
 		}
+	}
+	if len(e.Programs) > 0 && !e.JustInstalled {
+		plan.Findings = withMachineWarnings(plan.Findings, e.Programs[0].Machine)
 	}
 	for _, file := range e.Idle {
 		plan.Status = plan.Status.Worse(resolver.Unknown)
@@ -72,4 +81,22 @@ func asides(p Program, s resolver.Software) []manifest.Finding {
 		isSlip := f.Code == manifest.CodeSelectorStale || f.Code == manifest.CodeProofFailed
 		return f.Plugin == "" || f.Severity == manifest.SeverityNote || p.Env.Dir == "" && !isSlip
 	}))
+}
+
+// withMachineWarnings adds what a question about the machine alone would warn of. A fault that a program's needs do
+// not touch may still get in its way.
+func withMachineWarnings(findings []manifest.Finding, m *platforms.Machine) []manifest.Finding {
+	for _, f := range manifest.AsWarnings(diagnose.Explain(m, nil).Findings) {
+		i := slices.IndexFunc(findings, func(told manifest.Finding) bool {
+			return told.Plugin == "" && told.Code == f.Code && told.Device == f.Device && told.ICD == f.ICD
+		})
+		if f.Severity != manifest.SeverityWarning || m.Loader.Absent() {
+			continue
+		} else if i < 0 {
+			findings = append(findings, f)
+		} else if findings[i].Severity == manifest.SeverityNote {
+			findings[i] = f
+		}
+	}
+	return findings
 }

@@ -25,6 +25,9 @@ type obstacle struct {
 	// pick is what the program would take once the obstacle is gone, if that is known.
 	pick    selection.Pick
 	machine machineRole
+	// seen is whether it was observed, and log holds the errors of a failed build.
+	seen bool
+	log  []string
 }
 
 // machineRole says what the machine's own faults have to do with an obstacle.
@@ -39,7 +42,7 @@ const (
 // obstacles are tried in this order, and the first that applies gives the verdict.
 var obstacles = []func(*prediction) *obstacle{
 	missingImport, declaresNoOpenCL, unknownBase, unfollowedLoader, builtWithoutOpenCL, missingBinding, switchedOffByChoice,
-	switchedOff, nothingFits, unopenableLoader, oldLoader, spoiltVendors, hiddenDevice, staleSelector, takesNothing, takesUnfit,
+	switchedOff, fatalLoader, nothingFits, unopenableLoader, oldLoader, spoiltVendors, hiddenDevice, staleSelector, takesNothing, takesUnfit,
 }
 
 func (j *prediction) firstObstacle() *obstacle {
@@ -145,6 +148,17 @@ func switchedOff(j *prediction) *obstacle {
 		return nil
 	}
 	return newObstacle(resolver.Failed, manifest.CodeSelectorStale, j.removalFixes(j.pick.Off), "%s switches it off", settingWords(j.pick.Off)).where(isToBlame)
+}
+
+// fatalLoader applies where listing the drivers takes the program down, so that it cannot fall back.
+func fatalLoader(j *prediction) *obstacle {
+	verb := map[platforms.State]string{platforms.StateCrashed: "crash", platforms.StateHung: "hang"}[j.Machine.Loader.Outcome.State]
+	if verb == "" || j.Launch != nil || j.fit.Status != resolver.Failed {
+		return nil
+	}
+	o := newObstacle(resolver.Failed, manifest.CodeNeedUnmet, j.fit.Diagnosis.Fixes, "listing the drivers makes it %s", verb)
+	o.summary = fmt.Sprintf("%s will %s as soon as it lists the OpenCL drivers.", j.title(), verb)
+	return o.where(isToBlame)
 }
 
 func nothingFits(j *prediction) (o *obstacle) {

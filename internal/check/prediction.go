@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// prediction is what a program's rules say that it will do.
+// prediction is what a program's rules say that it will do, beside what it was seen to do.
 type prediction struct {
 	Program
 	rules *manifest.Software
@@ -23,6 +24,9 @@ type prediction struct {
 	// listing is what it is shown, and pick what it makes of that.
 	listing selection.Listing
 	pick    selection.Pick
+	// process is the one that tells how a watched run went, and failure what kept it from computing. Either may be nil.
+	process *trace.Process
+	failure *trace.Failure
 }
 
 func predict(p Program) *prediction {
@@ -34,6 +38,10 @@ func predict(p Program) *prediction {
 			j.listing = selection.Measured(p.Machine, p.Launch.Positions)
 		}
 	}
+	if p.Seen != nil && p.Seen.Trace.Main() != nil {
+		j.process = p.Seen.Trace.Main()
+		j.failure = j.process.Fatal()
+	}
 	j.pick = j.User.Takes(j.listing)
 	j.plan = resolver.Fit(p.Machine, needs, "", p.Launch == nil)
 	// If it gets nothing as things are, the device to aim for may be one that only a launch shows.
@@ -44,50 +52,48 @@ func predict(p Program) *prediction {
 	return j
 }
 
-// judgeProgram makes the verdict on one program. What its proof showed outranks what was predicted.
+// judgeProgram makes the verdict on one program. What was seen outranks what was predicted.
 func judgeProgram(p Program) resolver.Software {
 	j := predict(p)
-	o, pick := j.firstObstacle(), j.pick
-	if o != nil {
-		pick = o.pick
-	}
-	// Software that falls back from a stale selector computes, and still not where it was meant to.
-	overruled := p.Proof.passed() && o != nil && o.code != manifest.CodeSelectorStale
-	if p.Proof.passed() {
-		pick = j.observed(pick)
-	}
-
 	v := resolver.Software{Basis: resolver.Predicted, Profile: p.Profile, Version: p.Version, Installed: p.Installed, Program: p.Program, Machine: p.Machine}
-	v.Device, v.Candidates = devicesOf(pick)
 	if !p.Loader.Own && !p.Loader.Unopenable && !p.Machine.Loader.Absent() {
 		v.Loader = cmp.Or(p.Loader.Path, p.Machine.Loader.Path)
 	}
-	switch {
-	case overruled:
-		v.Status = resolver.Ready
-	case o == nil:
+	o, pick := j.obstacleAndPick()
+	if p.Seen != nil {
+		j.recordObservation(&v, o)
+	}
+	v.Device, v.Candidates = devicesOf(pick)
+	if o == nil {
 		v.Status, v.Findings = resolver.Ready, j.warnings(pick)
-	default:
+	} else {
 		v.Status, v.Reason, v.Findings = o.status, o.reason, j.findingsOf(o)
 		if o.machine == isToBlame {
 			v.Diagnosis = j.fit.Diagnosis
 		}
 	}
-	v.Findings = append(v.Findings, j.caveats()...)
-
-	switch run := p.Proof; {
-	case run == nil:
-	case run.Skipped != "":
-		v.Findings = append(v.Findings, j.finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, nil, "%s was not proved: %s.", j.title(), run.Skipped))
-	case run.passed():
-		v.Proved = new(true)
-	case v.Status == resolver.Ready || v.Status == resolver.Unknown:
-		v.Proved, v.Status, v.Reason = new(false), resolver.Failed, "its proof failed"
-		v.Findings = slices.Insert(v.Findings, 0, j.proofFailure())
-	default:
-		v.Proved, v.Findings = new(false), append(v.Findings, j.proofFailure())
-	}
+	v.Findings = append(v.Findings, j.caveats(o)...)
 	return v
+}
+
+// obstacleAndPick returns what keeps the program from computing, or nil, and the devices that it takes.
+func (j *prediction) obstacleAndPick() (*obstacle, selection.Pick) {
+	o, pick := j.firstObstacle(), j.pick
+	if o != nil {
+		pick = o.pick
+	}
+	switch {
+	case j.Seen == nil:
+		return o, pick
+	// Software that falls back from a stale selector computes, and still not where it was meant to.
+	case j.Computed() && o != nil && o.code == manifest.CodeSelectorStale && j.Proof != nil:
+		return o, j.devicesUsed(pick)
+	case j.Computed():
+		return nil, j.devicesUsed(pick)
+	}
+	o = j.seenObstacle(o)
+	o.fixes = j.Seen.withTrials(o.fixes)
+	return o, o.pick
 }
 
 // devicesOf returns the ids of a pick. Of several devices that are all used, the first GPU stands for them.
@@ -99,28 +105,6 @@ func devicesOf(pick selection.Pick) (device string, candidates []string) {
 		device = pick.Devices[max(0, slices.IndexFunc(pick.Devices, isGPU))].ID
 	}
 	return device, candidates
-}
-
-// observed returns the devices of the name that the proof printed, where the predicted ones disagree with that.
-func (j *prediction) observed(predicted selection.Pick) selection.Pick {
-	var named []*platforms.Device
-	for i := range j.Machine.Devices {
-		d := &j.Machine.Devices[i]
-		if j.Proof.Device != "" && strings.TrimSpace(d.Name) == j.Proof.Device && (j.Launch != nil || j.Machine.Sees(d, j.needs)) {
-			named = append(named, d)
-		}
-	}
-	device, _ := devicesOf(predicted)
-	if named == nil || device != "" && slices.ContainsFunc(named, func(d *platforms.Device) bool { return slices.Contains(predicted.Devices, d) }) {
-		return predicted
-	}
-	return selection.Pick{Devices: named}
-}
-
-func (j *prediction) proofFailure() manifest.Finding {
-	f := j.finding(manifest.SeverityError, manifest.CodeProofFailed, nil, "%s failed its proof: %s.", j.title(), j.Proof.Failure)
-	f.Evidence = j.Proof.LastLines
-	return f
 }
 
 func (j *prediction) title() string { return strings.TrimSpace(j.Profile.Name + " " + j.Version) }
@@ -149,7 +133,9 @@ func (j *prediction) findingsOf(o *obstacle) []manifest.Finding {
 		outcome = "cannot run here"
 	}
 	first := j.finding(severity, o.code, o.fixes, "%s", cmp.Or(o.summary, j.title()+" "+outcome+": "+o.reason+"."+o.note))
-	first.Evidence = o.evidence
+	if first.Evidence = o.evidence; j.Seen != nil && j.Proof == nil {
+		first.Severity = manifest.SeverityError // The question was whether it computes.
+	}
 	switch {
 	case o.machine == isBeside:
 		return []manifest.Finding{first}

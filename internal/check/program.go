@@ -29,6 +29,8 @@ type Program struct {
 	Launch *launch.Environment
 	// Proof is nil unless one was asked for.
 	Proof *ProofRun
+	// Seen is nil unless it, or its proof, was run under watch.
+	Seen *Observation
 
 	// stuck is a file of its binding that imports functions which its loader lacks, or nil.
 	stuck *platforms.Caller
@@ -68,6 +70,9 @@ func (p Program) Needs() *manifest.Manifest {
 	needs := *p.Profile.OpenCL
 	if p.Loader.Own {
 		needs.Loader = manifest.LoaderNeed{Bundled: true}
+	}
+	if p.Seen != nil {
+		p.Seen.addNeeds(&needs, p.Machine)
 	}
 	m := &manifest.Manifest{Name: p.Profile.Name, Version: p.Profile.Version, OpenCL: &needs}
 	if p.System != nil {

@@ -13,14 +13,20 @@ import (
 
 	"github.com/clresolve/clresolve/internal/child"
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 )
 
 // evidenceLines is how much of the end of a failed proof's output is kept.
 const evidenceLines = 6
 
-// ProofRun is what came of asking for a program's proof.
+// ProofRun is what came of a program's proof.
 type ProofRun struct {
+	// Asked is whether the user asked for it, so that running without OpenCL is a failure.
+	Asked bool
+	// Remembered is whether it passed in an earlier call.
+	Remembered bool
 	// Skipped is why it was not run, and Failure why it did not pass. Each is a clause, or "".
 	Skipped, Failure string
 	// Device is the name that it printed, if any.
@@ -28,31 +34,46 @@ type ProofRun struct {
 	LastLines []string
 }
 
-func (r *ProofRun) passed() bool { return r != nil && r.Skipped+r.Failure == "" }
+// Passed reports whether the proof computed the right answer with OpenCL.
+func (r *ProofRun) Passed() bool { return r != nil && r.Skipped+r.Failure == "" }
 
-// Prove runs the software's own proof. Only cancellation is an error.
-func (p Program) Prove(ctx context.Context, deadline time.Duration) (*ProofRun, error) {
+// HasBuiltInProof reports whether the software is installed, and has a proof that is clresolve's own code.
+func (p Program) HasBuiltInProof() bool {
+	return profiles.IsBuiltIn(p.Profile) && p.whyNoProof() == ""
+}
+
+// Prove runs the software's own proof under watch, with changes to its variables. The trace is nil if the proof was
+// skipped. Only cancellation is an error.
+func (p Program) Prove(ctx context.Context, changes map[string]string, watch trace.Options) (*ProofRun, *trace.Trace, error) {
 	if why := p.whyNoProof(); why != "" {
-		return &ProofRun{Skipped: why}, nil
+		return &ProofRun{Skipped: why}, nil, nil
 	}
-	limited, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
-	output, err := p.runProof(limited)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	proof := p.Profile.Software.Proof
+	t, output, err := p.runProof(ctx, changes, watch)
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case err != nil:
+		return &ProofRun{Skipped: err.Error()}, nil, nil
+	case t.Blind && proof.Silent:
+		return &ProofRun{Skipped: "it prints the same without OpenCL, and " + t.Unseen}, nil, nil
 	}
-	device, missing := readProof(p.Profile.Software.Proof, output)
+	device, missing := readProof(proof, output)
 	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })
 	run := &ProofRun{Device: device, LastLines: slices.Clone(lines[max(0, len(lines)-evidenceLines):])}
-	switch {
-	case err != nil && limited.Err() != nil:
-		run.Failure = "it had not finished after " + deadline.String()
-	case err != nil:
-		run.Failure = err.Error()
+	switch process := t.Main(); {
+	case t.Stopped:
+		run.Failure = "it had not finished after " + t.Duration.Round(time.Second).String()
+	case !t.Succeeded():
+		run.Failure = "it ended with " + t.Ending()
 	case missing != "":
 		run.Failure = "it did not print " + missing
+	case process != nil && process.Fatal() != nil:
+		run.Failure = process.Fatal().Call + " failed"
+	case process != nil && len(process.Builds) == 0 && process.Kernels == 0, process == nil && proof.Silent:
+		run.Failure = "it got the answer without OpenCL"
 	}
-	return run, nil
+	return run, t, nil
 }
 
 func (p Program) whyNoProof() string {
@@ -71,11 +92,11 @@ func (p Program) whyNoProof() string {
 }
 
 // runProof gives the proof the user's variables and caches, and a home of its own with a copy of the user's settings.
-func (p Program) runProof(ctx context.Context) (string, error) {
+func (p Program) runProof(ctx context.Context, changes map[string]string, watch trace.Options) (t *trace.Trace, output string, _ error) {
 	proof := p.Profile.Software.Proof
 	home, err := os.MkdirTemp("", "clresolve-proof-")
 	if err != nil {
-		return "", fmt.Errorf("there is no folder to run it in: %w", err)
+		return nil, "", fmt.Errorf("there is no folder to run it in: %w", err)
 	}
 	defer os.RemoveAll(home)
 	if settings := p.User.Settings; settings.Path != "" {
@@ -91,10 +112,7 @@ func (p Program) runProof(ctx context.Context) (string, error) {
 	if own, err := os.UserHomeDir(); err == nil && p.Env.Variables.Get("PYTHONUSERBASE") == "" {
 		env = append(env, "PYTHONUSERBASE="+userBase(own))
 	}
-	if p.Launch != nil {
-		env = environ.Env(env).With(p.Launch.Variables)
-	}
-	env = environ.Env(env).With(proof.Env)
+	env = environ.Env(env).With(changes).With(proof.Env)
 	command := []string{p.Env.Python, "-c", proof.Python}
 	if proof.Command != nil {
 		command = slices.Clone(proof.Command)
@@ -102,8 +120,12 @@ func (p Program) runProof(ctx context.Context) (string, error) {
 			command[0] = beside
 		}
 	}
-	output, err := child.Run(ctx, child.Command{Args: command, Dir: home, Env: env, Combined: true})
-	return string(output), err
+	t, err = trace.Watch(ctx, env, watch, func(ctx context.Context, env environ.Env) error {
+		printed, err := child.Run(ctx, child.Command{Args: command, Dir: home, Env: env, Combined: true})
+		output = string(printed)
+		return err
+	})
+	return t, output, err
 }
 
 // userBase is where `pip install --user` puts packages, which Python would otherwise look for in the proof's home.

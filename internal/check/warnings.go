@@ -24,9 +24,11 @@ func (j *prediction) slowDevice(pick selection.Pick) []manifest.Finding {
 	if i < 0 || len(slow) == 0 || pick.All && len(slow) < len(pick.Devices) || slow[0].Type() == "" || j.Launch != nil && j.Choice != "" {
 		return nil
 	}
-	gpu, verb, what := j.Machine.Device(j.fit.Candidates[i]), "will", "the CPU"
-	if len(slow) < len(pick.Devices) {
-		verb = "may"
+	gpu, verb, what := j.Machine.Device(j.fit.Candidates[i]), "will take", "the CPU"
+	if j.Seen != nil {
+		verb = "took"
+	} else if len(slow) < len(pick.Devices) {
+		verb = "may take"
 	}
 	if slow[0].Type() != manifest.CPU || slow[0].Simulator() {
 		what = deviceWords(slow[0])
@@ -39,7 +41,7 @@ func (j *prediction) slowDevice(pick selection.Pick) []manifest.Finding {
 		remedies = j.removalFixes(pick.Off)
 	}
 	return []manifest.Finding{j.finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, remedies,
-		"%s %s take %s%s, though %s works.", j.title(), verb, what, because, deviceWords(gpu))}
+		"%s %s %s%s, though %s works.", j.title(), verb, what, because, deviceWords(gpu))}
 }
 
 func (j *prediction) losses(pick selection.Pick) (found []manifest.Finding) {
@@ -68,12 +70,24 @@ func (j *prediction) unenforcedChoice(pick selection.Pick) []manifest.Finding {
 }
 
 // caveats returns what qualifies any verdict on the software.
-func (j *prediction) caveats() (found []manifest.Finding) {
+func (j *prediction) caveats(o *obstacle) (found []manifest.Finding) {
+	switch run := j.Proof; {
+	case run == nil || run.Passed():
+	case run.Skipped != "":
+		found = append(found, j.finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, nil, "%s was not proved: %s.", j.title(), run.Skipped))
+	case o.code != manifest.CodeProofFailed && run.Asked:
+		f := j.finding(manifest.SeverityError, manifest.CodeProofFailed, nil, "%s failed its proof: %s.", j.title(), run.Failure)
+		f.Evidence = run.LastLines
+		found = append(found, f)
+	}
+	if j.Seen != nil {
+		found = append(found, j.incidents(o)...)
+	}
 	if j.OtherVersion != "" {
 		found = append(found, j.finding(manifest.SeverityWarning, manifest.CodeNotFound, nil,
 			"%s %s is installed, but you asked about another version.", j.Profile.Name, j.OtherVersion))
 	}
-	if j.rules.Untried && !j.Proof.passed() {
+	if j.rules.Untried && j.Seen == nil {
 		found = append(found, j.finding(manifest.SeverityNote, manifest.CodeNeedUnknown, nil,
 			"The rules for %s were read in its source, and have not been tried with the program itself.", j.Profile.Name))
 	}

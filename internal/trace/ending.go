@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/clresolve/clresolve/platforms"
@@ -32,7 +33,7 @@ func (r *record) ending(p *Process, t *Trace, waited func(call) time.Duration, p
 	var at int
 	switch {
 	case r.Fault != 0 && (faultsAreFatal || r.ExitThread == 0 && !t.Stopped):
-		f.Detail, at = faultName(r.Fault), max(0, on(r.FaultThread))
+		f.Detail, f.Faulted, at = faultName(r.Fault), r.Fault != uint32(syscall.SIGABRT), max(0, on(r.FaultThread))
 		// An abort is always raised inside the C library.
 		if module := r.file(&r.FaultModule); !strings.HasPrefix(filepath.Base(module), "libc.so") && !strings.HasPrefix(filepath.Base(module), "libc-") {
 			f.Module = module

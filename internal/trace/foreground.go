@@ -2,15 +2,21 @@ package trace
 
 import (
 	"context"
+	"errors"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/native"
 )
 
-// graceDelay is how long a command gets to end by itself once it has been asked to.
-const graceDelay = 3 * time.Second
+const (
+	// graceDelay is how long a command gets to end by itself, after Ctrl-C or while it is inside a driver.
+	graceDelay = 3 * time.Second
+	// savingDelay is how long any other gets once it has been asked to end, as it may be saving its work.
+	savingDelay = 30 * time.Second
+)
 
 // Foreground runs the user's own command, on the user's terminal. Like a launcher's, a command's work may go on in
 // children after it has exited. It waits for those that have turned to OpenCL, or with all set for every one.
@@ -35,16 +41,33 @@ func Foreground(cmd *exec.Cmd, all bool) Runner {
 			return err
 		case <-ctx.Done():
 		}
-		for _, force := range []bool{false, true} {
-			end(cmd.Process, running(records, true), force)
+		endsWithin := func(delay time.Duration) bool {
 			select {
 			case <-ended:
-				return err
-			case <-time.After(graceDelay):
+				return true
+			case <-time.After(delay):
+				return false
 			}
+		}
+		// Ctrl-C has reached the command too.
+		if !errors.Is(context.Cause(ctx), errDue) && endsWithin(graceDelay) {
+			return err
+		}
+		if asked := end(cmd.Process, running(records, true), false); asked && (endsWithin(graceDelay) || !isInCall(records) && endsWithin(savingDelay)) {
+			return err
+		}
+		if end(cmd.Process, running(records, true), true); endsWithin(graceDelay) {
+			return err
 		}
 		return ctx.Err() // It is stuck in a kernel module.
 	}
+}
+
+func isInCall(records string) bool {
+	return slices.ContainsFunc(recordFiles(records), func(file string) bool {
+		h := read[header](file)
+		return h != nil && len(h.underWay()) > 0 && isAlive(int(h.PID), records)
+	})
 }
 
 // running returns the living processes that have a record or, with all set, that could make one.

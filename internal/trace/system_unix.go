@@ -50,8 +50,9 @@ func descendants(records string) (pids []int) {
 	return pids
 }
 
-// end asks the command and its descendants to end, or kills them. Any may have gone already.
-func end(command *os.Process, descendants []int, force bool) {
+// end asks the command and its descendants to end, or kills them. Any may have gone already. It reports whether
+// this system can do that.
+func end(command *os.Process, descendants []int, force bool) bool {
 	signal := unix.SIGTERM
 	if force {
 		signal = unix.SIGKILL
@@ -62,4 +63,5 @@ func end(command *os.Process, descendants []int, force bool) {
 			_ = unix.Kill(pid, signal)
 		}
 	}
+	return true
 }

@@ -43,9 +43,9 @@ func isAlive(pid int, _ string) bool {
 func descendants(string) []int { return nil }
 
 // end kills the command and its descendants if force is set. Windows cannot ask them: only the console's Ctrl-C does.
-func end(command *os.Process, descendants []int, force bool) {
+func end(command *os.Process, descendants []int, force bool) bool {
 	if !force {
-		return
+		return false
 	}
 	_ = command.Kill()
 	for _, pid := range descendants {
@@ -53,4 +53,5 @@ func end(command *os.Process, descendants []int, force bool) {
 			_ = process.Kill()
 		}
 	}
+	return true
 }

@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -43,8 +44,10 @@ type Process struct {
 
 	// These are for a replay, and are never shown: they may hold secrets, and the user's own code.
 	Variables environ.Env `json:"-"`
-	Libraries []string    `json:"-"`
-	Folder    string      `json:"-"`
+	// Changes holds the variables that were set or, with no value, removed since the command started.
+	Changes   map[string]string `json:"-"`
+	Libraries []string          `json:"-"`
+	Folder    string            `json:"-"`
 }
 
 // Driver is a library that the loader tried.
@@ -115,6 +118,8 @@ type Failure struct {
 
 	// Source and Options are those of a build, where they are known.
 	Source, Options string `json:"-"`
+	// Faulted is true of a crash by a bad address or instruction, as against an abort.
+	Faulted bool `json:"-"`
 
 	device int
 }
@@ -151,6 +156,23 @@ func (p *Process) Wanted() (types []manifest.DeviceType) {
 		return nil
 	}
 	return types
+}
+
+// AskedFirstOnly reports whether it asked one driver for devices, and none of the others.
+func (p *Process) AskedFirstOnly() bool {
+	listed := slices.DeleteFunc(slices.Clone(p.Drivers), func(d Driver) bool { return d.Platforms == 0 })
+	return len(listed) > 1 && len(slices.DeleteFunc(listed, func(d Driver) bool { return len(d.Asked) == 0 })) == 1
+}
+
+// Used returns the ids of the devices on which it launched kernels, the busiest first. With no launch, they are
+// those on which it built.
+func (p *Process) Used() (ids []string) {
+	for _, d := range slices.SortedStableFunc(slices.Values(p.Devices), func(a, b Device) int { return cmp.Compare(b.Kernels, a.Kernels) }) {
+		if d.Kernels > 0 || p.Kernels == 0 && slices.ContainsFunc(p.Builds, func(b Build) bool { return b.OK && b.Device == d.ID }) {
+			ids = append(ids, d.ID)
+		}
+	}
+	return ids
 }
 
 // IsThwarted reports whether the process met a fatal failure or found no device. One that only lists devices is not.

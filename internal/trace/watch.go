@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 )
 
 const pollEvery = 100 * time.Millisecond
+
+// errDue is why a command's context ends when the watch itself has had enough.
+var errDue = errors.New("the time is up")
 
 // Options say how to watch.
 type Options struct {
@@ -48,7 +52,8 @@ func Watch(ctx context.Context, env environ.Env, options Options, run Runner) (*
 		watched, t.Blind, t.Unseen = env, true, err.Error()
 	}
 
-	ctx, stop := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := func() { cancel(errDue) }
 	defer stop()
 	if options.For > 0 {
 		defer time.AfterFunc(options.For, stop).Stop()
@@ -69,8 +74,32 @@ func Watch(ctx context.Context, env environ.Env, options Options, run Runner) (*
 		return nil, err
 	}
 	w.collect(t)
+	for _, p := range t.Processes {
+		p.Changes = changes(native.Unwatched(watched), p.Variables)
+	}
 	return t, nil
 }
+
+// changes returns what was done to the variables between a command's start and a process's turning to OpenCL.
+func changes(start, later environ.Env) map[string]string {
+	changed := map[string]string{}
+	if later == nil {
+		return changed
+	}
+	// A list that nearly fills its field may have been cut short.
+	isWhole := len(strings.Join(start.List(), " ")) < len(record{}.Variables)/2
+	for _, variable := range slices.Concat(start.List(), later) {
+		name, _, _ := strings.Cut(variable, "=")
+		value, isSet := later.Lookup(name)
+		if value != start.Get(name) && (isSet || isWhole) && name != "" && !slices.Contains(shellsOwn, name) {
+			changed[name] = value
+		}
+	}
+	return changed
+}
+
+// shellsOwn are the variables that any shell changes.
+var shellsOwn = []string{"_", "SHLVL", "PWD", "OLDPWD"}
 
 // setEnding counts the exit codes by which timeout(1) and shells tell of a program that was ended.
 func (t *Trace) setEnding(state *os.ProcessState) {

@@ -13,9 +13,11 @@ import (
 
 // Step is what a program was doing when it failed: finding a device, opening it, and perhaps building on it.
 type Step struct {
-	// Device is the id of the device that it took, if any. Without that one, the first of the Types will do.
+	// Device is the id of the device that it took, if any. If it took none, the first of the Types will do.
 	Device string
 	Types  []manifest.DeviceType
+	// FirstPlatform is whether it looked no further than that.
+	FirstPlatform bool
 	// Source, if not empty, is built with the Options, in the folder Dir.
 	Source, Options, Dir string
 }
@@ -50,8 +52,10 @@ func Replay(ctx context.Context, options Options, m *platforms.Machine, step Ste
 // serve runs in the child.
 func (s *stepJob) serve(shown listing, devices []opencl.Device, send func(event)) {
 	index := slices.IndexFunc(shown.Devices, func(listed listedDevice) bool { return listed.Key == s.Key })
-	if index < 0 {
-		index = slices.IndexFunc(shown.Devices, func(listed listedDevice) bool { return s.Types == nil || slices.Contains(s.Types, listed.Facts.Type()) })
+	if s.Device == "" {
+		index = slices.IndexFunc(shown.Devices, func(listed listedDevice) bool {
+			return (s.Types == nil || slices.Contains(s.Types, listed.Facts.Type())) && (!s.FirstPlatform || listed.Position.Platform == 0)
+		})
 	}
 	if index < 0 {
 		return

@@ -20,7 +20,8 @@
  *   at           where the fault strikes: load, platforms (the default), devices, build or kernel
  *   while        a file without which the fault does not strike
  *   on           the one device that the fault strikes, counted from 1
- *   source       text that a program must hold for a fault at build to strike
+ *   source       text that a program must hold for a fault at build, or nobuild, to strike
+ *   longer       likewise, the size in bytes that it must exceed
  *   result       stale (the buffer is left as it was), float (doubles lose precision) or nobuild
  *   clash        abort at load or at build if another copy with this key is in the process
  *   log          a file that gets the process id at every load, and that of every process started
@@ -55,6 +56,7 @@ static size_t config_size;
 /* The state of the one kernel run that can be under way. */
 static int current_device, in_doubles, source_matches;
 static unsigned char buffer[4096];
+static char program_source[1 << 18];
 
 static const char *setting(const char *key, const char *otherwise) {
     size_t length = strlen(key);
@@ -251,13 +253,18 @@ static void *create_buffer(void *context, uint64_t flags, size_t size, void *fro
 
 static void *create_program(void *context, uint32_t count, const char **source, size_t *lengths, int *error) {
     in_doubles = strstr(source[0], "double") != NULL;
-    source_matches = strstr(source[0], setting("source", "")) != NULL;
+    source_matches = strstr(source[0], setting("source", "")) && (long)strlen(source[0]) > number("longer", "0");
+    snprintf(program_source, sizeof program_source, "%.*s", lengths && *lengths ? (int)*lengths : (int)strlen(source[0]), source[0]);
     return created(error);
 }
 
 static int build_program(void) {
     if (source_matches) reach("build");
-    return is("result", "nobuild") || lacks("compiler") ? -11 : 0;
+    return (is("result", "nobuild") && source_matches) || lacks("compiler") ? -11 : 0;
+}
+
+static int program_info(void *program, uint32_t query, size_t size, void *out, size_t *size_out) {
+    return query == 0x1164 ? TEXT_ANSWER(program_source) : INVALID_VALUE;
 }
 
 static int build_info(void *program, void *device, uint32_t query, size_t size, void *out, size_t *size_out) {
@@ -290,6 +297,7 @@ static const struct { const char *name; int slot; void *address; } functions[] =
     {"clCreateKernel", 34, create_kernel}, {"clSetKernelArg", 38, succeed},
     {"clEnqueueReadBuffer", 48, read_buffer}, {"clEnqueueNDRangeKernel", 59, run_kernel},
     {"clRetainContext", 6, succeed}, {"clReleaseContext", 7, succeed}, {"clGetContextInfo", 8, context_info},
+    {"clGetProgramInfo", 32, program_info}, {"clFinish", 47, succeed},
     {"clRetainDevice", 94, succeed}, {"clReleaseDevice", 95, succeed},
 };
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
+
+const bugReportUsage = "write Markdown to attach to a bug, with no personal details, to `FILE`"
 
 // needFlags state needs without a manifest.
 type needFlags struct {
@@ -53,25 +56,26 @@ func (in *invocation) checkCommand() *cobra.Command {
 		Short: "Say whether OpenCL, a program or a plugin would work now, and if not, why",
 		Long: `Say whether things would work if they were started now, with no help: the device that each will take, or the
 cause and the fix. A NAME is a plugin in an --index, an installed package, or one that "clresolve profiles" lists.
-A PATH is a program, a script, a wheel or a manifest.
+A PATH is a program, a script, a wheel or a manifest. Installed software that has a built-in proof is run on a small
+computation, and a pass is remembered. Anything else is predicted, and "clresolve trace" shows what it really does.
 
 With no argument it asks whether any device works and each GPU is in use or, with --prefix, whether the installed
 plugins still fit; and it lists the installed software that uses OpenCL. It looks through the active conda
 environment or venv, if there is one, and installs nothing.`,
 		Example: `  clresolve check
   clresolve check darktable
-  clresolve check pyopencl --prove
+  clresolve check pyopencl
   clresolve check --opencl 1.2 --double --device-type gpu
   clresolve check ./clresolve.yaml --machine clinfo.txt
   clresolve check ./clresolve.yaml --fleet`,
 	}
-	cmd.Flags().BoolVar(&in.flags.options.Prove, "prove", false, "also run the software's own computation, or a plugin's kernel tests, and check the answer")
+	cmd.Flags().BoolVar(&in.flags.options.Prove, "prove", false, "run the software's proof afresh, even one that its own manifest names, or a plugin's kernel tests")
 	cmd.Flags().StringVar(&stated.version, "opencl", "", "need a device whose OpenCL version is in `RANGE`; 1.2 means 1.2 or later")
 	cmd.Flags().BoolVar(&stated.double, "double", false, "need double precision")
 	cmd.Flags().StringSliceVar(&stated.types, "device-type", nil, "need a device of this `TYPE`: gpu, cpu or accelerator, best first")
 	cmd.Flags().BoolVar(&fleet, "fleet", false, "make a table for the built-in machines, or for each --machine")
 	cmd.Flags().StringSliceVar(&required, "require", nil, "fail if the table leaves out this `MACHINE`, a name or a pattern; after NAME:degraded a build without OpenCL will do")
-	cmd.Flags().StringVar(&bugReport, "bug-report", "", "write Markdown to attach to a bug, with no personal details, to `FILE`")
+	cmd.Flags().StringVar(&bugReport, "bug-report", "", bugReportUsage)
 	return in.command(cmd, func(ctx context.Context, args []string) error {
 		postponeCollection()
 		needs, err := stated.needs()
@@ -120,21 +124,26 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if err == nil {
 		in.report.ExitCode = report.ExitCodeOfPlan(result.Plan)
 	}
-	if bugReport == "" || result.Machine == nil {
-		return err
-	}
 	findings := in.report.Findings
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
 		findings = failure.Findings
 	}
-	private := append(slices.DeleteFunc(slices.Clone(question.Plugins), func(arg string) bool { return !locate.IsFile(arg) && !isFolder(arg) }), result.Prefix)
-	text := machinefile.BugReport(result.Machine, findings, result.Software, Version, private...)
-	if err := output.BugReport.Write(bugReport, text); err != nil {
+	return cmp.Or(in.writeBugReport(bugReport, result, findings, question.Plugins), err)
+}
+
+// writeBugReport writes one if it was asked for and there is a machine to describe. Of the user's arguments, it hides
+// those that are files.
+func (in *invocation) writeBugReport(file string, result *installer.Result, findings []manifest.Finding, args []string) error {
+	if file == "" || result.Machine == nil {
+		return nil
+	}
+	private := append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !locate.IsFile(arg) && !isFolder(arg) }), result.Prefix)
+	if err := output.BugReport.Write(file, machinefile.BugReport(result.Machine, findings, result.Software, Version, private...)); err != nil {
 		return err
 	}
-	in.wrote(bugReport)
-	in.errs.Line("Wrote the bug report to %s.", bugReport)
-	return err
+	in.wrote(file)
+	in.errs.Line("Wrote the bug report to %s.", file)
+	return nil
 }
 
 // showPlan reports a result's machine and, unless the call failed, its plan.

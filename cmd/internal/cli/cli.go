@@ -138,10 +138,10 @@ func (in *invocation) conclude(cmd *cobra.Command, err error) int {
 	return in.report.ExitCode
 }
 
-// saveReport settles the exit code and writes the --report file. Any failure of run exits 125, unlike its command's.
+// saveReport settles the exit code and writes the --report file. A failure to start a command exits 125.
 func (in *invocation) saveReport(cmd *cobra.Command) {
 	settle := func() {
-		if cmd.Name() == "run" && in.report.ExitCode != report.ExitOK {
+		if (cmd.Name() == "run" || cmd.Name() == "trace" && in.report.Trace == nil) && in.report.ExitCode != report.ExitOK {
 			in.report.ExitCode = report.ExitRun
 		}
 	}

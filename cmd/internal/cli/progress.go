@@ -65,6 +65,13 @@ func (p *progress) draw(event fetch.Event) {
 	case installer.KindManager:
 		p.stop()
 		fmt.Fprintf(p.out, "Running %s, which can take some minutes.\n", text.Escape(event.Name))
+	case installer.KindProve:
+		p.stop()
+		fmt.Fprintf(p.out, "Running a small computation with %s. The first time, its kernels must be compiled.\n", text.Escape(event.Name))
+	case installer.KindTrial:
+		fmt.Fprintf(p.out, "Trying a fix: %s.\n", text.Escape(event.Name))
+	case installer.KindStall:
+		fmt.Fprintf(p.out, "clresolve: %s is taking long. Ctrl-C ends the command and gives the verdict.\n", text.Escape(event.Name))
 	case fetch.KindFetched:
 		if bar != nil {
 			bar.SetCurrent(event.Done)

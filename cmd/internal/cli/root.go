@@ -29,7 +29,8 @@ Exit codes: 0 fine, 1 unexpected, 2 bad usage or input, 3 the machine cannot mee
 4 no such plugin or conflicting versions, 5 download or integrity failure,
 6 the prefix cannot be changed, 7 the facts do not say.`,
 		Example: `  clresolve check
-  clresolve check pyopencl --prove
+  clresolve check pyopencl
+  clresolve trace -- python denoise.py
   clresolve install ./denoise3d/clresolve.yaml
   clresolve run -- napari`,
 		SilenceUsage: true, SilenceErrors: true, DisableAutoGenTag: true,
@@ -52,7 +53,7 @@ Exit codes: 0 fine, 1 unexpected, 2 bad usage or input, 3 the machine cannot mee
 		commands []*cobra.Command
 	}{
 		{"Find out:", []*cobra.Command{
-			check, in.explainCommand(), in.devicesCommand(), in.profilesCommand(), in.searchCommand(), in.probeCommand(), in.resolveCommand(), in.fixCommand()}},
+			check, in.traceCommand(), in.explainCommand(), in.devicesCommand(), in.profilesCommand(), in.searchCommand(), in.probeCommand(), in.resolveCommand(), in.fixCommand()}},
 		{"Install and start:", []*cobra.Command{in.installCommand(), in.useCommand(), in.envCommand(), in.runCommand()}},
 		{"Look after a prefix:", []*cobra.Command{
 			in.listCommand(), in.verifyCommand(), in.removeCommand(), in.upgradeCommand(), in.rollbackCommand(), in.gcCommand()}},

@@ -13,6 +13,7 @@ import (
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch/repair"
+	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -30,8 +31,9 @@ type Report struct {
 	Plugins  []Plugin           `json:"plugins"`
 	Findings []manifest.Finding `json:"findings"`
 
-	Software []Software `json:"software,omitzero"`
-	Profiles []Profile  `json:"profiles,omitempty"`
+	Software []Software   `json:"software,omitzero"`
+	Profiles []Profile    `json:"profiles,omitempty"`
+	Trace    *trace.Trace `json:"trace,omitempty"`
 
 	Proof   []resolver.Step    `json:"proof,omitempty"`
 	Machine *platforms.Machine `json:"machine,omitempty"`

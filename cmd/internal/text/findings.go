@@ -70,8 +70,13 @@ func place(f manifest.Finding) string {
 
 // Fixes writes the best fix or, with Verbose, all. One that has been given already is not repeated.
 func (p *Printer) Fixes(fixes []manifest.Fix) {
-	if !p.Verbose {
-		fixes = fixes[:min(1, len(fixes))]
+	// Nobody can know whether a newer release mends a crash, so the way back is shown with the way forward.
+	if back := slices.IndexFunc(fixes, func(fix manifest.Fix) bool { return fix.Kind == manifest.FixRollBackDriver }); !p.Verbose {
+		const most = 3
+		if back >= most {
+			back = 0
+		}
+		fixes = fixes[:min(max(0, back)+1, len(fixes))]
 	}
 	label := "Fix"
 	for _, fix := range fixes {
@@ -83,10 +88,16 @@ func (p *Printer) Fixes(fixes []manifest.Fix) {
 	}
 }
 
+var triedWords = map[manifest.TriedOn]string{
+	"":                 " (tried here, and it works)",
+	manifest.OnReplay:  " (tried here: the step that failed then passes)",
+	manifest.OnProgram: " (tried here: it then computes)",
+}
+
 func (p *Printer) fix(label string, fix manifest.Fix) {
 	summary := strings.TrimSuffix(fix.Summary, ".")
 	if fix.Confidence == manifest.Verified { // An unconfirmed fix says so itself.
-		summary += " (tried here, and it works)"
+		summary += triedWords[fix.TriedOn]
 	}
 	if !strings.HasSuffix(summary, "?") {
 		summary += "."

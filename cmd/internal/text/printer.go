@@ -21,7 +21,9 @@ var (
 	Caution = Mark{"!", "33"}
 	Bad     = Mark{"✗", "31"}
 	Unsure  = Mark{"?", "33"}
-	Aside   = Mark{"·", "2"}
+	// Likely is for a prediction of success, which never gets a tick.
+	Likely = Mark{"~", "32"}
+	Aside  = Mark{"·", "2"}
 )
 
 // Printer writes lines of text in paragraphs.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,30 +21,36 @@ func (p *Printer) Software(s resolver.Software) {
 	m := s.Machine
 	p.Gap()
 	switch {
+	case s.Status == resolver.Ready && s.Basis == resolver.Observed:
+		p.Marked(Good, "%s %s %s.", s.Title(), observedVerb(s), devicesInWords(s, m))
 	case s.Status == resolver.Ready:
-		p.Marked(Good, "%s %s %s.", s.Title(), readyVerb(s), devicesInWords(s, m))
+		p.Marked(Likely, "%s %s %s.", s.Title(), predictedVerb(s), devicesInWords(s, m))
 	case s.Findings[0].Code == manifest.CodeProofFailed:
 		p.Finding(s.Findings[0])
+	case s.Status == resolver.Degraded && s.Findings[0].IsError():
+		p.Marked(Bad, "%s", s.Findings[0].Summary)
 	default:
 		p.Marked(statusMarks[s.Status], "%s", s.Findings[0].Summary)
-		p.markTold(s.Findings[:1])
 	}
 	if looked := lookedAt(s, m); looked != "" {
 		p.Line("  %s", looked)
 	}
-	if s.Profile.Software.Untried && s.Proved == nil {
+	if s.Profile.Software.Untried && s.Basis == resolver.Predicted {
 		p.Line("  Its rules were read in its source, and have not been tried with the program itself.")
 	}
 	if s.Status == resolver.Ready {
-		if choosing := s.Profile.Software.Choosing; choosing != "" && len(m.Devices) > 1 {
-			p.Line("  To choose a device, %s.", choosing)
-		}
+		p.afterReady(s)
 		return
 	}
-	if s.Findings[0].Code == manifest.CodeSelectorStale && !p.Verbose {
+	p.markTold(s.Findings[:1])
+	isSeen := s.Basis == resolver.Observed && s.Findings[0].Code != manifest.CodeProofFailed && s.Diagnosis == nil
+	if (isSeen || s.Findings[0].Code == manifest.CodeSelectorStale) && !p.Verbose {
 		for _, line := range s.Findings[0].Evidence {
 			p.Line("    %s", line)
 		}
+	}
+	for _, line := range s.Log {
+		p.Verbatim("      %s", line)
 	}
 	if s.Diagnosis != nil {
 		p.causes(*s.Diagnosis)
@@ -53,16 +60,42 @@ func (p *Printer) Software(s resolver.Software) {
 	p.Gap()
 }
 
-func readyVerb(s resolver.Software) string {
+// afterReady writes what qualifies a verdict that the software computes.
+func (p *Printer) afterReady(s resolver.Software) {
+	for _, f := range s.Findings {
+		if f.Code == manifest.CodeFallbackChosen && f.Severity == manifest.SeverityNote && f.Plugin != "" {
+			p.Line("  %s", f.Summary)
+			p.markTold([]manifest.Finding{f})
+		}
+	}
+	if choosing := s.Profile.Software.Choosing; choosing != "" && len(s.Machine.Devices) > 1 && (s.Proved != nil || s.Basis == resolver.Predicted) {
+		p.Line("  To choose a device, %s.", choosing)
+	}
+	if s.Remembered {
+		p.Line("  That was earlier, and nothing has changed since. --prove runs it again.")
+	} else if s.Basis == resolver.Predicted {
+		p.Instruct("  That is a prediction. To see what it really does", "clresolve trace -- COMMAND")
+	}
+}
+
+func observedVerb(s resolver.Software) string {
 	switch {
 	case s.Proved != nil:
 		return "passed its proof on"
-	case !s.Installed:
-		return "would compute on"
-	case s.Profile.Software.Takes == nil:
-		return "can reach"
+	case s.Kernels == 1:
+		return "computed: 1 kernel ran on"
 	}
-	return "will compute on"
+	return fmt.Sprintf("computed: %d kernels ran on", s.Kernels)
+}
+
+func predictedVerb(s resolver.Software) string {
+	switch {
+	case !s.Installed:
+		return "would take"
+	case s.Profile.Software.Takes == nil:
+		return "should be offered"
+	}
+	return "should take"
 }
 
 func devicesInWords(s resolver.Software, m *platforms.Machine) string {
@@ -132,11 +165,13 @@ func (p *Printer) Users(users []resolver.Software) {
 		status := string(s.Status)
 		if s.Proved != nil && *s.Proved {
 			status = "proved"
+		} else if s.Status == resolver.Ready {
+			status = "likely"
 		}
 		rows = append(rows, []string{s.Title(), status, cmp.Or(s.Reason, joinCandidates(s, s.Candidates))})
 	}
 	p.Gap()
-	p.Line("Installed there and using OpenCL (`clresolve check NAME` tells more):")
+	p.Line("Installed there and using OpenCL (`clresolve check NAME` or `clresolve trace` tries one):")
 	p.Table("  ", rows)
 	p.Gap()
 }

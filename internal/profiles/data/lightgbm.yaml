@@ -36,7 +36,7 @@ software:
       import lightgbm, numpy
       x = numpy.random.default_rng(0).random((500, 4))
       y = 1.0 * (x[:, 0] > 0.5)
-      options = {"device_type": "gpu", "max_bin": 15, "learning_rate": 1, "verbose": 1}
+      options = {"device_type": "gpu", "max_bin": 15, "learning_rate": 1, "num_threads": 1, "verbose": 1}
       model = lightgbm.train(options, lightgbm.Dataset(x, y), 1)
       print("learnt:", ((model.predict(x) > 0.5) == y).mean() > 0.9)
     expect: ["Using GPU Device: (?P<device>.+), Vendor", "learnt: True"]

@@ -16,7 +16,8 @@ software:
   proof:
     python: |
       import numpy, pyopencl, pyopencl.array
-      queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+      context = pyopencl.create_some_context(interactive=False)  # On Intel's runtime a queue does not keep it alive.
+      queue = pyopencl.CommandQueue(context)
       print("device:", queue.device.name)
       print("sum:", (pyopencl.array.to_device(queue, numpy.arange(8, dtype="f")) * 2).get().sum())
     expect: ["device: (?P<device>.+)", 'sum: 56\.0']

@@ -1,0 +1,323 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/trace"
+	"github.com/clresolve/clresolve/internal/wordlist"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/diagnose"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// seenObstacle says why a watched program did not compute. Where no call failed, its profile may know better, and
+// predicted is that profile's obstacle, or nil.
+func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
+	if predicted != nil && predicted.status == resolver.Unknown {
+		predicted = nil
+	}
+	t, f := j.Seen.Trace, j.failure
+	switch {
+	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && j.unloadableDriver() == "":
+		return predicted
+	case f == nil && j.Proof != nil:
+		return j.failedProof()
+	case j.process == nil && predicted != nil && t.CouldNotLink() && j.Profile.OpenCL.Loader.Level.String() != "" && (j.Machine.Loader.Absent() || j.hasOldLoader()):
+		return j.reworded(predicted)
+	case j.process == nil:
+		return j.noUse(predicted)
+	case f == nil && predicted != nil && predicted.machine == isToBlame && (predicted.code == manifest.CodeSelectorStale || j.rules.Takes != nil && j.rules.BasedOn == "") && j.unloadableDriver() == "":
+		return j.reworded(predicted)
+	case f == nil:
+		return j.noKernel()
+	case f.State == platforms.StateUnloadable:
+		return j.unopenedLoader()
+	case f.State != platforms.StateFailed:
+		return j.crashOrHang()
+	case f.Call == trace.CallBuild:
+		return j.failedBuild()
+	}
+	return j.failedCall()
+}
+
+// observed makes the obstacle of a program that was seen not to compute. If it went on without OpenCL, it is degraded.
+func (j *prediction) observed(code manifest.Code, remedies []manifest.Fix, format string, args ...any) *obstacle {
+	o := newObstacle(resolver.Failed, code, remedies, format, args...)
+	outcome := "did not compute with OpenCL"
+	switch isFatal := code == manifest.CodeProgramCrashed || code == manifest.CodeProgramHung || code == manifest.CodeProofFailed; {
+	case j.Proof != nil && j.rules.Without == manifest.WithoutFallback && !isFatal:
+		o.status, outcome = resolver.Degraded, "runs without OpenCL"
+	case j.Proof != nil:
+		outcome = "failed its proof"
+	case j.Seen.Trace.Succeeded() && !isFatal:
+		o.status = resolver.Degraded
+	}
+	if j.process != nil && j.process.Kernels > 0 && j.Proof == nil {
+		outcome = "began to compute, and failed"
+	}
+	o.summary, o.seen = j.title()+" "+outcome+": "+o.reason+".", true
+	if d := j.failedDevice(); d != nil {
+		o.pick.Devices = []*platforms.Device{d}
+	}
+	return o
+}
+
+// reworded turns a predicted obstacle into one that has been met.
+func (j *prediction) reworded(predicted *obstacle) *obstacle {
+	o := j.observed(predicted.code, predicted.fixes, "%s", predicted.reason)
+	o.evidence = predicted.evidence
+	return o.where(predicted.machine)
+}
+
+// orMachine has the machine's own diagnosis follow, if it finds fault with what the program wanted.
+func (j *prediction) orMachine(o *obstacle) *obstacle {
+	if j.fit.Diagnosis == nil {
+		return o.where(isWorthAWarning)
+	}
+	o.fixes = append(slices.Clone(j.fit.Diagnosis.Fixes), o.fixes...)
+	return o.where(isToBlame)
+}
+
+func (j *prediction) failedDevice() *platforms.Device {
+	if j.failure == nil {
+		return nil
+	}
+	return j.Machine.Device(j.failure.Device)
+}
+
+// unloadableDriver returns a driver that exists, and that the process could not load, or "".
+func (j *prediction) unloadableDriver() string {
+	for _, d := range cmp.Or(j.process, &trace.Process{}).Drivers {
+		if d.Error != "" && j.Machine.Driver(d.Library) != nil {
+			return d.Library
+		}
+	}
+	return ""
+}
+
+func (j *prediction) hasOldLoader() bool {
+	return slices.ContainsFunc(j.plan.Findings, func(f manifest.Finding) bool { return f.Code == manifest.CodeLoaderTooOld })
+}
+
+// failedProof applies where no OpenCL call is to blame.
+func (j *prediction) failedProof() *obstacle {
+	if j.process != nil && j.process.IsThwarted() {
+		return j.noKernel()
+	}
+	o := j.observed(manifest.CodeProofFailed, nil, "%s", j.Proof.Failure)
+	if o.evidence = j.Proof.LastLines; j.process != nil && len(j.process.Used()) > 0 {
+		o.pick = j.devicesUsed(o.pick)
+	}
+	return o.where(isWorthAWarning)
+}
+
+func (j *prediction) noUse(predicted *obstacle) *obstacle {
+	t := j.Seen.Trace
+	o := newObstacle(resolver.Unknown, manifest.CodeNeedUnknown, nil, "it opened no OpenCL loader")
+	if t.Blind {
+		o.reason = t.Unseen
+		o.summary = fmt.Sprintf("Whether %s computed was not seen: %s.", j.title(), o.reason)
+		for _, process := range t.Processes {
+			o.evidence = append(o.evidence, process.Program+" mapped "+process.Loader)
+		}
+		return o.where(isWorthAWarning)
+	}
+	o.summary = fmt.Sprintf("%s was not seen to use OpenCL: it opened no loader, and ended with %s.", j.title(), t.Ending())
+	o.evidence = []string{"A process is not seen if it is 32-bit or static, runs as another user or in a sandbox, or was started by a server."}
+	o.fixes = fixes(manifest.FixInvestigate, "give it the option or the work that makes it use OpenCL; or, if that is done in a process which is running already, check that", manifest.Own("check", "--pid PID"))
+	if predicted != nil && j.rules.Takes != nil && j.rules.BasedOn == "" {
+		o.summary, o.fixes = o.summary+" By its profile, "+predicted.reason+".", predicted.fixes
+	}
+	return o
+}
+
+// noKernel applies where no call failed, and none launched a kernel.
+func (j *prediction) noKernel() (o *obstacle) {
+	p, wanted := j.process, "no device"
+	if types := p.Wanted(); types != nil {
+		wanted = "no " + wordlist.Join(mapped(types, func(t manifest.DeviceType) string { _, noun, _ := strings.Cut(t.Noun(), " "); return noun }), "or")
+	}
+	hasPlatform := slices.ContainsFunc(p.Drivers, func(d trace.Driver) bool { return d.Platforms > 0 })
+	asked := slices.IndexFunc(p.Drivers, func(d trace.Driver) bool { return len(d.Asked) > 0 })
+	switch offered := p.Offered(); {
+	case j.Choice == resolver.ChoiceNone && !hasPlatform:
+		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")), "you have switched OpenCL off")
+	case len(offered) > 0 && len(p.Builds) > 0:
+		o = j.observed(manifest.CodeNeedUnmet, nil, "it built its kernels, and launched none")
+	case len(offered) > 0:
+		o = j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, cmp.Or(j.rules.Choosing, "if it is meant to compute, look in its own settings and log for the device that it wants")),
+			"it was offered %s, and built no kernel", wordlist.Join(mapped(offered, func(d trace.Device) string { return d.ID }), "and"))
+	case j.unloadableDriver() != "" && (!hasPlatform || j.fit.Diagnosis != nil):
+		o = j.observed(manifest.CodeDriverUnloadable, nil, "it could not load the driver %s", filepath.Base(j.unloadableDriver()))
+	case !hasPlatform:
+		o = j.observed(manifest.CodeNeedUnmet, nil, "its loader found no driver that works")
+	case asked < 0:
+		o = j.observed(manifest.CodeNeedUnmet, nil, "it asked none of the platforms for a device, so it may want another vendor's")
+	case p.AskedFirstOnly() && j.best() != nil:
+		o = j.observed(manifest.CodeNeedUnmet, nil, "it asked only %s, which has %s", filepath.Base(p.Drivers[asked].Library), wanted)
+	default:
+		o = j.observed(manifest.CodeNeedUnmet, nil, "it was offered %s", wanted)
+	}
+	o.evidence = account(p)
+	return j.orMachine(o)
+}
+
+func mapped[T, U any](list []T, f func(T) U) (out []U) {
+	for _, item := range list {
+		out = append(out, f(item))
+	}
+	return out
+}
+
+// unopenedLoader applies where the linker refused the loader, or a library that needs it.
+func (j *prediction) unopenedLoader() (o *obstacle) {
+	var names []string
+	for _, f := range j.process.Failures {
+		names = append(names, filepath.Base(f.Module))
+	}
+	version := regexp.MustCompile(`OPENCL_(\d\.\d)`).FindStringSubmatch(j.failure.Detail)
+	switch name := j.wantedLoaderName(); {
+	case version != nil:
+		o = j.orMachine(j.observed(manifest.CodeLoaderTooOld, nil, "%s calls functions of OpenCL %s, which its loader lacks", names[0], version[1]))
+		for _, f := range j.machineFindings() {
+			if f.Code == manifest.CodeLoaderTooOld && o.fixes == nil {
+				o.fixes = f.Fixes
+			}
+		}
+	case name != "":
+		o = j.observed(manifest.CodeLoaderMissing, linkFixes(j.Machine.Loader.Path, name),
+			"it looked for the loader only as %s, and here that is named %s", wordlist.Join(slices.Compact(names), "and"), filepath.Base(j.Machine.Loader.Path))
+	default:
+		o = j.orMachine(j.observed(manifest.CodeLoaderMissing, nil, "it could not open an OpenCL loader"))
+	}
+	o.evidence = []string{j.failure.Detail}
+	return o
+}
+
+// wantedLoaderName returns a bare name under which the process sought a loader that the machine has, or "".
+func (j *prediction) wantedLoaderName() string {
+	for _, f := range j.process.Failures {
+		if f.State == platforms.StateUnloadable && !j.Machine.Loader.Absent() && f.Module == filepath.Base(f.Module) && f.Module != filepath.Base(j.Machine.Loader.Path) {
+			return f.Module
+		}
+	}
+	return ""
+}
+
+// place names the device of the failure, or else its driver.
+func (j *prediction) place() string {
+	if d := j.failedDevice(); d != nil {
+		return " on " + deviceWords(d)
+	} else if j.failure.Driver != "" {
+		return " of " + filepath.Base(j.failure.Driver)
+	}
+	return ""
+}
+
+// isKnownBroken reports whether the probe, too, found fault with the device or the driver of the failure.
+func (j *prediction) isKnownBroken() bool {
+	d, driver := j.failedDevice(), j.Machine.Driver(j.failure.Driver)
+	return d != nil && !d.Usable() || driver != nil && (driver.Outcome.Broken() || len(driver.Conflicts) > 0)
+}
+
+// blameDriver gives an obstacle the machine's advice on the driver of the failure or, with none, the ways to another release.
+func (j *prediction) blameDriver(o *obstacle) *obstacle {
+	if !j.isKnownBroken() {
+		driver := cmp.Or(j.Machine.Driver(j.failure.Driver), &platforms.Driver{Library: j.failure.Driver})
+		o.fixes = append(o.fixes, diagnose.CrashFixes(j.Machine, driver)...)
+		return o.where(isWorthAWarning)
+	}
+	if j.fit.Diagnosis == nil { // Another device would do, which is no help with this one.
+		j.fit.Diagnosis = new(diagnose.Explain(j.Machine, nil))
+	}
+	return j.orMachine(o)
+}
+
+func (j *prediction) crashOrHang() (o *obstacle) {
+	f, d := j.failure, j.failedDevice()
+	driver, call := filepath.Base(f.Driver), ""
+	if f.Call == trace.CallOpen {
+		call = " as it was loaded"
+	} else if f.Call != "" {
+		call = " in " + f.Call
+	}
+	if d != nil {
+		call += j.place()
+	}
+	// On a CPU a kernel is part of the process, in a module that is made for it or in none.
+	inKernel := f.Faulted && d != nil && d.Type() == manifest.CPU && d.Usable() && j.process.Kernels > 0 && f.Call != trace.CallBuild &&
+		(f.Module == "" || f.Module != f.Driver && !strings.HasPrefix(filepath.Base(f.Module), "lib") && filepath.Dir(f.Module) != filepath.Dir(f.Driver))
+	switch {
+	case inKernel:
+		o = j.observed(manifest.CodeProgramCrashed, authorFixes(), "its own kernel crashed%s (%s%s), most likely by going past the end of a buffer", j.place(), f.Detail, inModule(f.Module))
+		return o
+	case f.State == platforms.StateHung:
+		o = j.observed(manifest.CodeProgramHung, nil, "the driver %s stalled%s (%s)", driver, call, f.Detail)
+		if j.process.Kernels > 0 && !j.isKnownBroken() {
+			o.evidence = []string{"A kernel that simply runs for that long, or never ends, looks the same."}
+		}
+	default:
+		o = j.observed(manifest.CodeProgramCrashed, nil, "the driver %s crashed%s (%s%s)", driver, call, f.Detail, inModule(f.Module))
+	}
+	return j.blameDriver(o)
+}
+
+func authorFixes() []manifest.Fix {
+	return fixes(manifest.FixInvestigate, "mend the program, or send this to its authors: another driver is unlikely to help")
+}
+
+// culprit is who is to blame for a call's error.
+type culprit int
+
+const (
+	theDriver culprit = iota
+	theProgram
+	theDevice
+)
+
+// callErrors gives the meaning of the errors that have one. Any other error of an invalid argument is the program's.
+var callErrors = map[int32]struct {
+	culprit      culprit
+	meaning, fix string
+}{
+	-2:    {theDevice, "the device is in use, or may be used by one process alone", "close the other programs that use it"},
+	-3:    {theDriver, "the driver has no compiler", ""},
+	-4:    {theDevice, "the device ran out of memory", "give it less data at a time, or close the other programs that use the device"},
+	-5:    {theDevice, "the device ran out of resources, or a kernel went past the end of a buffer", "give it less data at a time, or close the other programs that use the device"},
+	-10:   {theDevice, "the device lacks that image format", ""},
+	-14:   {theProgram, "an earlier command, probably a kernel, had failed", ""},
+	-35:   {theDevice, "the device lacks that kind of queue", ""},
+	-40:   {theDevice, "the image is larger than the device allows", "give it smaller images"},
+	-42:   {theDevice, "it brought kernels that were compiled for another device or driver", "delete its cache of compiled kernels"},
+	-54:   {theDevice, "its work-group size does not suit the device, or does not divide the work", "give it a smaller work-group size, if it has a setting for that"},
+	-55:   {theDevice, "its work-group is larger than the device allows", "give it a smaller work-group size, if it has a setting for that"},
+	-59:   {theDevice, "the device lacks something that the call needs, such as images", ""},
+	-61:   {theDevice, "the buffer is empty, or larger than the device allows", "give it less data at a time"},
+	-1000: {theDevice, "the device is not the one that draws its window", ""},
+	-9999: {theProgram, "a kernel went past the end of a buffer", ""},
+}
+
+func (j *prediction) failedCall() *obstacle {
+	const firstInvalid, lastInvalid = -30, -72
+	f := j.failure
+	row, known := callErrors[f.Code]
+	if !known && f.Code <= firstInvalid && f.Code >= lastInvalid {
+		row.culprit, row.meaning = theProgram, "the program passed an invalid argument"
+	}
+	o := j.observed(manifest.CodeCallFailed, nil, "%s%s gave %s", f.Call, j.place(), f.Detail)
+	if j.isKnownBroken() || row.culprit == theDriver {
+		return j.blameDriver(o)
+	}
+	if o.summary += " It means that " + row.meaning + "."; row.culprit == theProgram {
+		o.fixes = authorFixes()
+		return o
+	}
+	o.fixes = fixes(manifest.FixInvestigate, row.fix)
+	return o.where(isWorthAWarning)
+}
