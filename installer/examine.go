@@ -24,7 +24,7 @@ func (j *job) examinePrograms(ctx context.Context, software []*app.Software) (pr
 		}
 		loader := j.target.LoaderOf(s, j.testKernels)
 		options := j.probeOptions(loader)
-		m, err := j.probes.For(ctx, options, probes.ReadOnly)
+		m, err := j.probeAs(ctx, s, &options)
 		if err != nil {
 			return nil, err
 		}

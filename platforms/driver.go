@@ -2,6 +2,7 @@ package platforms
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -45,6 +46,11 @@ type Outcome struct {
 // Broken reports whether the attempt met a fault, as opposed to working, declining or not being made.
 func (o Outcome) Broken() bool {
 	return o.State != "" && o.State != StateOK && o.State != StateDeclined
+}
+
+// NeedsNewerCXX reports whether the linker refused a library because the libstdc++ in the process is too old for it.
+func (o Outcome) NeedsNewerCXX() bool {
+	return strings.Contains(o.Detail, "GLIBCXX_") || strings.Contains(o.Detail, "CXXABI_")
 }
 
 // Loader is the libOpenCL that the application calls, and what happened when it listed the devices.
@@ -172,6 +178,8 @@ type Driver struct {
 	Visible bool `json:"visible"`
 	// Env holds variables with which it was seen to load, or to show more devices or features.
 	Env map[string]string `json:"env,omitempty"`
+	// OwnCXX is the libstdc++ that it brings, if it does not load in a C++ program, which has the system's older one.
+	OwnCXX string `json:"own_cxx,omitempty"`
 	// Conflicts are the drivers that work alone but fail in one process with this one.
 	Conflicts []string `json:"conflicts,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -198,28 +199,36 @@ func (p *Program) inspect() (*Software, error) {
 
 // findLinker returns the first of a program and its libraries that links OpenCL, and the loader on its run path, if any.
 func (p *Program) findLinker(info *binary.Info) (linker *binary.Info, loader string) {
+	for path, info := range withLibraries(p.vars, p.Path, info) {
+		if info.LinksOpenCL {
+			return info, onRunPath(path, info, info.OpenCLLibrary)
+		}
+	}
+	return nil, ""
+}
+
+// withLibraries yields a binary and then the libraries that it needs, in the linker's order.
+func withLibraries(vars environ.Env, path string, info *binary.Info) iter.Seq2[string, *binary.Info] {
 	type file struct {
 		path string
 		info *binary.Info
 	}
-	queue, seen := []file{{p.Path, info}}, map[string]bool{}
-	for ; len(queue) > 0 && len(seen) < maxLibraries; queue = queue[1:] {
-		next := queue[0]
-		if next.info.LinksOpenCL {
-			return next.info, onRunPath(next.path, next.info, next.info.OpenCLLibrary)
-		}
-		for _, name := range next.info.Needed {
-			if seen[name] {
-				continue
-			}
-			seen[name] = true
-			library := cmp.Or(onRunPath(next.path, next.info, name), probe.Options{Env: p.vars}.FindLibrary(name))
-			if needed, err := binary.Inspect(library); err == nil {
-				queue = append(queue, file{library, needed})
+	return func(yield func(string, *binary.Info) bool) {
+		queue, seen := []file{{path, info}}, map[string]bool{}
+		for ; len(queue) > 0 && len(seen) < maxLibraries && yield(queue[0].path, queue[0].info); queue = queue[1:] {
+			next := queue[0]
+			for _, name := range next.info.Needed {
+				if seen[name] {
+					continue
+				}
+				seen[name] = true
+				library := cmp.Or(onRunPath(next.path, next.info, name), probe.Options{Env: vars}.FindLibrary(name))
+				if needed, err := binary.Inspect(library); err == nil {
+					queue = append(queue, file{library, needed})
+				}
 			}
 		}
 	}
-	return nil, ""
 }
 
 // onRunPath returns the library of that name in the folders that a binary has the linker search, or "".

@@ -59,7 +59,7 @@ func pathsIn(m *platforms.Machine) []string {
 		}
 	}
 	for _, driver := range m.Drivers {
-		paths = append(paths, driver.Library)
+		paths = append(paths, driver.Library, driver.OwnCXX)
 	}
 	for _, link := range m.Links {
 		paths = append(paths, link.Target)

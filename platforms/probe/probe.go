@@ -87,6 +87,7 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	p.findUnregistered()
 	p.tryVariables()
 	p.testDevices()
+	p.tryAsCXXProgram()
 	p.tryTogether()
 	p.tryAddingDrivers()
 	p.trySystemFolder()
@@ -156,9 +157,7 @@ func (p *prober) close() error {
 
 // run spawns a child. If that is impossible the whole probe is cancelled, so callers need no error path.
 func (p *prober) run(ctx context.Context, j job, limits deadlines) *childResult {
-	if j.Preload = p.options.Libraries; j.Preload == nil && p.app != nil {
-		j.Preload = p.app.Libraries
-	}
+	j.Preload = slices.Concat(p.preloaded(), j.Preload)
 	limits.test = p.options.Timeout
 	if ctx.Err() != nil {
 		return &childResult{}
@@ -169,6 +168,14 @@ func (p *prober) run(ctx context.Context, j job, limits deadlines) *childResult 
 		return &childResult{}
 	}
 	return c.do(ctx, j, limits)
+}
+
+// preloaded returns the libraries that the application has loaded before any driver.
+func (p *prober) preloaded() []string {
+	if p.options.Libraries == nil && p.app != nil {
+		return p.app.Libraries
+	}
+	return p.options.Libraries
 }
 
 // directJob loads a driver with no loader, in the mode that the application's loader would use.

@@ -128,20 +128,6 @@ func mergeListing(before []*platforms.Device, t *childResult) (after []platforms
 	return after, gained && len(unmatched) == 0
 }
 
-// newerCXXRuntime preloads another libstdc++ for a driver that needs a newer one than the process has.
-func newerCXXRuntime(p *prober, driver *platforms.Driver) (settings []map[string]string) {
-	if !strings.Contains(driver.Outcome.Detail, "GLIBCXX_") && !strings.Contains(driver.Outcome.Detail, "CXXABI_") {
-		return nil
-	}
-	for _, path := range []string{p.linker.findInSystem(libstdcxxName), findIn([]string{filepath.Dir(driver.Library)}, libstdcxxName)} {
-		// LD_PRELOAD has no way to quote its separators.
-		if path != "" && !strings.ContainsAny(path, " :") {
-			settings = append(settings, map[string]string{"LD_PRELOAD": strings.TrimSpace(path + " " + p.env.Get("LD_PRELOAD"))})
-		}
-	}
-	return settings
-}
-
 // writablePoCLCache gives PoCL a cache folder that it can write. PoCL lists no device if it cannot make the folder, and
 // fails to build if the folder is there and is someone else's.
 func writablePoCLCache(p *prober, driver *platforms.Driver) []map[string]string {

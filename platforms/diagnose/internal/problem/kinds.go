@@ -100,6 +100,7 @@ var (
 	DriverFatal          = kind(byOutcome, RankDriver, driver, "{outcome}", "It takes down every OpenCL program, even one that wants another device.")
 	DriverUnderLimit     = kind(byOutcome, RankDriver, driver, "{outcome}", "The likely cause is the limit of {have} on address space (ulimit -v), and not the driver.")
 	OldLibstdcxx         = kind(byOutcome, RankDriver, driver, "{outcome}", "The libstdc++ in use is older than the driver needs.")
+	NeedsOwnCXX          = kind(manifest.CodeDriverUnloadable, RankDriver, driver, "does not load once the system's libstdc++ has, as it needs a newer one", "C++ programs and most of Python's OpenCL packages do not see it.")
 	OldAppLibstdcxx      = kind(byOutcome, RankDriver, driver, "{outcome}", "The application's own libstdc++ is older than the driver needs.")
 	OtherWordSize        = kind(byOutcome, RankDriver, driver, "{outcome}", "It is built for another word size or processor than the application.")
 	Conflict             = kind(manifest.CodeDriverConflict, RankDriver, "{drivers}", "each work alone, but fail when one program loads them together")

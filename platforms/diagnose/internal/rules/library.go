@@ -20,7 +20,7 @@ func badLibraries(v *facts.View) (found []*problem.Problem) {
 		if v.EntryOf(driver).Source != "" && v.MightServe(driver.Family) {
 			p.WithImpact(problem.Suspect)
 		}
-		found = append(found, p, conflict(v, driver))
+		found = append(found, p, conflict(v, driver), onlyWithOwnCXX(v, driver))
 	}
 	return found
 }
@@ -91,7 +91,7 @@ func whyUnloadable(v *facts.View, p *problem.Problem) *problem.Problem {
 	says := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(p.Outcome.Detail, word) })
 	}
-	oldRuntime := says("GLIBCXX_", "CXXABI_")
+	oldRuntime := p.Outcome.NeedsNewerCXX()
 	if env := p.Driver.Env; len(env) > 0 && oldRuntime {
 		p.Try(remedy.SetVariables{Env: env, Why: remedy.ToPreload})
 	} else if len(env) > 0 {
@@ -111,6 +111,18 @@ func whyUnloadable(v *facts.View, p *problem.Problem) *problem.Problem {
 		return p.Try(remedy.MatchWordSize)
 	}
 	return p.Try(remedy.RepairDriver{Driver: p.Driver})
+}
+
+// onlyWithOwnCXX finds a driver that clinfo shows and a C++ program does not get.
+func onlyWithOwnCXX(v *facts.View, driver *platforms.Driver) *problem.Problem {
+	if driver.OwnCXX == "" {
+		return nil
+	}
+	p := ofDriver(v, problem.NeedsOwnCXX, driver).Cite("its own", driver.OwnCXX).HarmlessIf(!v.IsRead(driver))
+	if driver.Env["LD_PRELOAD"] != "" {
+		p.Try(remedy.SetVariables{Env: driver.Env, Why: remedy.ToPreload})
+	}
+	return p.Try(remedy.NewerLibstdcxx{})
 }
 
 func ownLibstdcxx(v *facts.View) string {

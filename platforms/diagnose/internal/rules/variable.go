@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func notEnabled(v *facts.View, c cardDriver) *problem.Problem {
 
 // switchedOff is the problem of a driver that needs variables: for the device itself or, with switched, for a feature.
 func switchedOff(v *facts.View, driver *platforms.Driver, d *platforms.Device, switched bool) *problem.Problem {
-	if p := movedFolders(v, driver); p != nil {
+	if p := cmp.Or(movedFolders(v, driver), onlyWithOwnCXX(v, driver)); p != nil {
 		return p
 	}
 	p := ofDriver(v, problem.NeedsVariables, driver)
