@@ -22,12 +22,9 @@ import (
 )
 
 // diagnose gives a watched program the machine as it met it and, if it did not compute, tries fixes until one works.
-// rerun, if not nil, runs the program again with changes to its variables, and reports whether it then computes.
-func (j *job) diagnose(ctx context.Context, p *check.Program, rerun func(map[string]string) (bool, error)) error {
-	start := j.target.Variables
-	if p.Launch != nil {
-		start = start.With(p.Launch.Variables)
-	}
+// start holds the variables that it was started with. rerun, if not nil, runs it again with changes to them, and
+// reports whether it then computes.
+func (j *job) diagnose(ctx context.Context, p *check.Program, start environ.Env, rerun func(map[string]string) (bool, error)) error {
 	process := p.Seen.Trace.Main()
 	options := j.optionsOf(process, p.Loader, start)
 	if err := j.meet(ctx, p, options); err != nil || p.Computed() {
@@ -169,7 +166,7 @@ func (j *job) changed(options probe.Options, process *trace.Process, t check.Tri
 		for name := range originals.Undo(before) {
 			delete(own, name) // The hook's launch gives way to the user's.
 		}
-		after = j.target.Variables.With(changes).With(own)
+		after = environ.Env(j.options.Env).With(changes).With(own)
 	}
 	// A library that came through a variable goes with it.
 	isLost := func(library string) bool {

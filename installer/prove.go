@@ -56,7 +56,7 @@ func (j *job) prove(ctx context.Context, p *check.Program, asked bool) error {
 		return nil
 	}
 	p.Proof, p.Seen = run, &check.Observation{Trace: t}
-	err = j.diagnose(ctx, p, func(changes map[string]string) (bool, error) {
+	err = j.diagnose(ctx, p, j.target.Variables.With(hooked), func(changes map[string]string) (bool, error) {
 		again, _, err := unwatched.Prove(ctx, changes, watch)
 		return again.Passed(), err
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/internal/check"
+	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -56,7 +57,7 @@ func (p *Prefix) Trace(ctx context.Context, w Watch, options Options) (*Result, 
 		if ctx.Err() != nil {
 			ctx = context.WithoutCancel(ctx)
 		}
-		if err := j.diagnose(ctx, &program, rerun); err != nil {
+		if err := j.diagnose(ctx, &program, j.options.Env, rerun); err != nil {
 			return err
 		}
 
@@ -68,7 +69,7 @@ func (p *Prefix) Trace(ctx context.Context, w Watch, options Options) (*Result, 
 
 // watch runs the command once, with changes to its variables.
 func (j *job) watch(ctx context.Context, w Watch, changes map[string]string, unattended bool) (*trace.Trace, error) {
-	env := j.target.Variables.With(changes)
+	env := environ.Env(j.options.Env).With(changes)
 	cmd, err := j.command(env)
 	if err != nil {
 		return nil, err

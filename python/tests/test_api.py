@@ -30,10 +30,25 @@ def test_a_refusal_is_an_answer_and_reads_well():
 def test_check_by_name_and_by_needs(machine):
     machine.pocl()
     report = clresolve.check("pyopencl")
-    assert [(s.name, s.status, s.device, s.proved) for s in report.software] == [("pyopencl", "ready", "pocl-cpu", None)]
+    assert [(s.name, s.status, s.device, s.proved) for s in report.software] == [("pyopencl", "ready", "pocl-cpu", True)]
+    assert [(s.basis, s.proved) for s in clresolve.check("pyopencl", quick=True).software] == [("predicted", None)]
     assert clresolve.check(double=True, quick=True)
     assert not clresolve.check(device_type="gpu", quick=True)
     assert clresolve.check("--version").exit_code in (2, 4)  # A name is never taken for a flag.
+
+
+def test_trace_tells_what_a_script_did(machine, capsys):
+    Path("work.py").write_text(COMPUTE)
+    report = clresolve.trace("work.py")
+    assert (report.exit_code, report.trace.exit_code) == (3, 1)
+    assert "driver-missing" in [finding.code for finding in report.findings]
+    machine.pocl()
+    report = clresolve.trace([sys.executable, Path("work.py")])
+    assert COMPUTED in capsys.readouterr().err
+    assert [(s.name, s.basis, s.device) for s in report.software] == [("work.py", "observed", "pocl-cpu")]
+    assert report.trace.processes[0].devices[0].kernels > 0
+    with pytest.raises(clresolve.Error):
+        clresolve.trace("./absent")
 
 
 def test_a_drivers_text_stays_text(machine):

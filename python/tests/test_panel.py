@@ -188,3 +188,26 @@ def test_repair_restores_what_naparis_uninstall_button_deleted(machine, install,
     assert "doubler 1.0.0: ready" in settle(panel).users.text()
     assert panel.restart.isVisible()
     assert COMPUTED in python(sys.prefix, "import doubler").stdout
+
+
+def test_it_gives_the_cause_of_a_plugins_failed_call(machine, open_panel, settle, qtbot, monkeypatch):
+    from napari.utils.notifications import notification_manager
+
+    def fail(message):
+        try:
+            exec("raise RuntimeError(message)", {"__name__": "pyopencl.array", "message": message})
+        except RuntimeError as error:
+            notification_manager.receive_error(type(error), error, error.__traceback__)
+
+    monkeypatch.setattr(notification_manager, "records", [])
+    machine.pocl()
+    panel = open_panel()
+    fail("clBuildProgram failed: BUILD_PROGRAM_FAILURE")
+    qtbot.waitUntil(lambda: "clBuildProgram failed" in panel.verdict.text(), timeout=PATIENCE)
+    assert "pyopencl computes here, so the cause lies in the plugin's own kernel" in panel.details.toPlainText()
+
+    machine.fake("gpu", result="nobuild", source="pyopencl", build_log="internal error")
+    fail("clBuildProgram failed again")
+    details = open_panel().details.toPlainText()
+    assert "did not build on Fake GPU" in details
+    assert "clresolve run --device pocl-cpu" in details

@@ -6,6 +6,8 @@ and on the prefix that names this environment or else the default prefix.
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterable
 from threading import Event
 
@@ -13,8 +15,8 @@ import _clresolve_hook
 from _clresolve_hook import launch as _launch
 from _clresolve_hook.launch import OpenCLWarning
 
-from ._program import Cancelled, Error, Listener, StrPath, find_binary, run
-from ._report import Device, Finding, Fix, Plugin, Progress, Repair, Report, Software, decode
+from ._program import Cancelled, Error, Listener, StrPath, find_binary, run, run_command
+from ._report import Device, Finding, Fix, Plugin, Process, Progress, Repair, Report, Software, Trace, decode
 
 __all__ = [
     "Cancelled",
@@ -24,16 +26,19 @@ __all__ = [
     "Fix",
     "OpenCLWarning",
     "Plugin",
+    "Process",
     "Progress",
     "Repair",
     "Report",
     "Software",
+    "Trace",
     "activate",
     "check",
     "devices",
     "find_binary",
     "fix",
     "install",
+    "trace",
     "use",
 ]
 
@@ -57,6 +62,27 @@ def check(
     """
     options = {"prove": prove, "quick": quick, "opencl": opencl, "double": double, "device-type": device_type}
     return run("check", names, {**options, "index": index, "bug-report": bug_report}, prefix, progress, cancel)
+
+
+def trace(
+    *command: StrPath | Iterable[StrPath],
+    rerun: bool = False,
+    duration: float | None = None,
+    bug_report: StrPath | None = None,
+    cancel: Event | None = None,
+) -> Report:
+    """Run a command, given as words or as one list, and say whether it computed with OpenCL, and if not, why.
+
+    A first word that ends in ".py" is run by this Python. `duration` ends the command after that many seconds.
+    Raises `Error` only if the command cannot be started.
+    """
+    words = [word for part in command for word in ([part] if isinstance(part, (str, os.PathLike)) else part)]
+    if words and os.fspath(words[0]).endswith(".py"):
+        words.insert(0, sys.executable)
+    report = run_command(words, {"rerun": rerun, "for": f"{duration:f}s" if duration else None, "bug-report": bug_report}, cancel)
+    if report.trace is None:
+        raise Error(report)
+    return report
 
 
 def devices(*, prefix: StrPath | None = None) -> list[Device]:

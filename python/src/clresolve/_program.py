@@ -74,42 +74,66 @@ def run(
     line = [find_binary(), command, "--json", "--progress=json", *flags({**places, **options}), "--", *words]
     # Marking the launch as the hook's makes the program undo it, and so see the drivers that it hides.
     env = {**os.environ, launch.HOOKED: os.environ.get(launch.ORIGINALS, "")}
+    other_lines: list[bytes] = []
+
+    def on_line(text: bytes) -> None:
+        if not text.startswith(b'{"kind"'):
+            other_lines.append(text)
+        elif progress is not None:
+            progress(decode(Progress, json.loads(text)))
+
+    return report_of(line, env, on_line, cancel, other_lines)
+
+
+def run_command(command: Iterable[StrPath], options: Mapping[str, Option], cancel: threading.Event | None) -> Report:
+    """Run `trace` with this process's variables. What the command prints goes to `sys.stderr`, which a notebook shows."""
+
+    def on_line(text: bytes) -> None:
+        print(text.decode(errors="replace"), end="", file=sys.stderr)
+
+    line = [find_binary(), "trace", "--json", "--progress=none", *flags(options), "--", *(os.fspath(word) for word in command)]
+    return report_of(line, os.environ, on_line, cancel, [])
+
+
+def report_of(
+    line: list[str], env: Mapping[str, str], on_line: Callable[[bytes], None], cancel: threading.Event | None, said: list[bytes]
+) -> Report:
+    """Run the program and return its report. `said` holds what to quote if there is none."""
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
             line, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, env=env, creationflags=launch.CREATE_NO_WINDOW
         ) as child:
             assert child.stderr is not None
-            other_lines = follow(child, child.stderr, progress, cancel)
+            follow(child, child.stderr, on_line, cancel)
         output.seek(0)
         try:
             report = decode(Report, json.load(output))
         except ValueError:
-            raise RuntimeError(f"clresolve ended with code {child.returncode} and no report.\n{other_lines}") from None
+            quoted = b"".join(said).decode(errors="replace")
+            raise RuntimeError(f"clresolve ended with code {child.returncode} and no report.\n{quoted}") from None
     return report
 
 
-def follow(child: subprocess.Popen[bytes], events: IO[bytes], progress: Listener | None, cancel: threading.Event | None) -> str:
-    """Pass on the child's events until it ends, and return whatever else it printed there."""
+def follow(
+    child: subprocess.Popen[bytes], stream: IO[bytes], on_line: Callable[[bytes], None], cancel: threading.Event | None
+) -> None:
+    """Pass on each line of the child's stream, in this thread, until it ends."""
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def read() -> None:
-        for line in events:
+        for line in stream:
             lines.put(line)
         lines.put(b"")
 
     threading.Thread(target=read, daemon=True).start()
-    other = b""
     try:
         while True:
             if cancel is not None and cancel.is_set():
                 raise Cancelled
             with suppress(queue.Empty):
                 if not (line := lines.get(timeout=CANCEL_POLL_SECONDS)):
-                    return other.decode(errors="replace")
-                if not line.startswith(b'{"kind"'):
-                    other += line
-                elif progress is not None:
-                    progress(decode(Progress, json.loads(line)))
+                    return
+                on_line(line)
     except BaseException:
         # On SIGTERM the program undoes an unfinished install. On Windows it is killed, and the next command cleans up.
         child.terminate()

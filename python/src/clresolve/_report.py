@@ -55,6 +55,73 @@ class Software:
     installed: Optional[bool] = None
     device: Optional[str] = None
     proved: Optional[bool] = None
+    basis: str = "predicted"
+
+
+@dataclass(frozen=True)
+class TracedDriver:
+    """A driver that a process's loader tried. `error` is the linker's, if it did not load."""
+
+    library: str
+    error: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class TracedDevice:
+    """A device that a process's drivers had, and how many kernels it launched there."""
+
+    id: str
+    name: str
+    offered: bool = False
+    kernels: int = 0
+
+
+@dataclass(frozen=True)
+class Build:
+    """One call of a driver's compiler."""
+
+    device: str
+    options: str
+    log: str
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A call that failed, crashed or hung. `final` is whether no kernel was launched after it."""
+
+    state: str
+    call: str
+    detail: str
+    driver: str
+    device: str
+    module: str
+    final: bool
+    code: Optional[int] = None
+    log: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class Process:
+    """What one process did with OpenCL."""
+
+    pid: int
+    program: str
+    loader: str
+    kernels: int
+    drivers: list[TracedDriver] = field(default_factory=list)
+    devices: list[TracedDevice] = field(default_factory=list)
+    builds: list[Build] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One run of a command. `exit_code` is the command's own, and None if `signal` ended it."""
+
+    exit_code: Optional[int] = None
+    signal: Optional[str] = None
+    processes: list[Process] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -67,6 +134,7 @@ class Fix:
     env: dict[str, str] = field(default_factory=dict)
     root: bool = False
     confidence: str = "documented"
+    tried_on: Optional[str] = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +193,7 @@ class Report:
     env: dict[str, str] = field(default_factory=dict)
     unset: list[str] = field(default_factory=list)
     output: Optional[str] = None
+    trace: Optional[Trace] = None
 
     def __bool__(self) -> bool:
         return self.ok
@@ -154,7 +223,9 @@ def users(report: Report) -> list[tuple[str, str]]:
     both: list[typing.Union[Plugin, Software]] = [*report.plugins, *report.software]
     for user in both:
         place = f", on {names.get(user.device, user.device)}" if user.device else ""
-        proof = ", proved" if isinstance(user, Software) and user.proved else ""
+        proof = ""
+        if isinstance(user, Software) and user.status == "ready":
+            proof = ", proved" if user.proved else ", " + user.basis
         rows[user.name] = (f"{user.name} {user.version or ''}".strip(), user.status + place + proof)
     return list(rows.values())
 
@@ -187,6 +258,8 @@ def decode(kind: type[T], data: dict[str, Any]) -> T:
     values = {}
     for name, hint in kind.__annotations__.items():
         if (value := data.get(name)) is not None:
-            item: Any = typing.get_args(hint)[0] if getattr(hint, "__origin__", None) is list else None
-            values[name] = [decode(item, each) for each in value] if hasattr(item, "__dataclass_fields__") else value
+            inner: Any = next(iter(typing.get_args(hint)), None)  # That of a list or of an Optional.
+            if hasattr(inner, "__dataclass_fields__"):
+                value = [decode(inner, each) for each in value] if isinstance(value, list) else decode(inner, value)
+            values[name] = value
     return kind(**values)

@@ -82,7 +82,7 @@ def yields_to_launch(watcher: Watcher) -> bool:
         return True
     if not watcher.prefix:  # The wheel's hook follows the default prefix.
         return bool(guess.get("is_default"))
-    return os.path.realpath(guess["prefix"]) == os.path.realpath(watcher.prefix)
+    return os.path.realpath(str(guess["prefix"])) == os.path.realpath(watcher.prefix)
 
 
 def importing_frame() -> "tuple[FrameType, int]":

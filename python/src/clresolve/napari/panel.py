@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QTextOption
 from qtpy.QtWidgets import (
     QApplication,
@@ -29,6 +29,7 @@ from _clresolve_hook import launch
 from .. import Cancelled, Error, Finding, Fix, Progress, Report, fix, install, use
 from .._program import followed_prefix, run
 from .._report import advice, printable, problems, users
+from .failure import Failure, explain, last_failure
 from .task import Task
 
 VERDICTS = {
@@ -47,7 +48,10 @@ STEPS = {
     "download": "Fetching",
     "unpack": "Unpacking",
     "selftest": "Testing",
+    "prove": "Computing with",
+    "trial": "Trying a fix:",
 }
+ERROR_POLL_MILLISECONDS = 500
 RESTART = "Restart napari for this to take effect."
 
 
@@ -57,6 +61,7 @@ class Overview:
 
     report: Report
     choice: str
+    failure: Failure | None = None
 
 
 def check_everything(task: Task, **options: Any) -> Report:
@@ -125,6 +130,7 @@ class Panel(QWidget):
         super().__init__(parent)
         self.task: Task | None = None
         self._fix: Fix | None = None
+        self._explained: Failure | None = None
 
         self.verdict = plain_label("font-weight: bold")
         self.users = plain_label()
@@ -150,7 +156,12 @@ class Panel(QWidget):
         self._lay_out()
         for hidden in (self.users, self.details, self.copy_fix, self.outcome, self.restart):
             hidden.hide()
-        self._refresh()
+        # napari tells of an error in whichever thread met it, so the panel asks instead.
+        self._errors = QTimer(self)
+        self._errors.timeout.connect(self._explain_new_failure)
+        self._errors.start(ERROR_POLL_MILLISECONDS)
+        if not self._explain_new_failure():
+            self._refresh()
 
     def _button(self, text: str, action: Callable[[], None]) -> QPushButton:
         button = QPushButton(text)
@@ -223,9 +234,22 @@ class Panel(QWidget):
     def _refresh(self) -> None:
         self._start("Checking", look, self._show)
 
+    def _explain_new_failure(self) -> bool:
+        failure = last_failure()
+        if self.task or failure is None or failure == self._explained:
+            return False
+        self._explained = failure
+        self._start(
+            "Looking for the cause", lambda task: Overview(explain(failure, task), use().choice or "auto", failure), self._show
+        )
+        return True
+
     def _show(self, overview: Overview) -> None:
         report, off = overview.report, overview.choice == "none"
-        show(self.verdict, OFF if off else VERDICTS.get(report.status, report.status))
+        if overview.failure and not off:
+            show(self.verdict, "✗ An OpenCL call has failed.", overview.failure.message)
+        else:
+            show(self.verdict, OFF if off else VERDICTS.get(report.status, report.status))
         show(self.users, *(f"{title}: {outcome}" for title, outcome in users(report) if not off))
         self._show_findings([] if off else problems(report))
         self.choice.clear()
