@@ -14,9 +14,9 @@ func (b *bench) checkByName() error {
 	if err := b.makeEnvironment("large"); err != nil {
 		return err
 	}
-	plain := &contender{label: "`check` there", args: []string{b.clresolve, "check", "--app", "large"}, check: prints("pyopencl")}
-	named := &contender{label: fmt.Sprintf("`check pyopencl`, among %d packages", environmentSize),
-		args: []string{b.clresolve, "check", "pyopencl", "--app", "large"}, check: prints("will compute on")}
+	plain := &contender{label: "`check --quick` there", args: []string{b.clresolve, "check", "--quick", "--app", "large"}, check: prints("pyopencl")}
+	named := &contender{label: fmt.Sprintf("`check pyopencl --quick`, among %d packages", environmentSize),
+		args: []string{b.clresolve, "check", "pyopencl", "--quick", "--app", "large"}, check: prints("should take")}
 	if err := b.race(31, named, plain); err != nil {
 		return err
 	}
