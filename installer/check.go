@@ -67,7 +67,7 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 				return err
 			}
 		}
-		if err := j.proveAll(ctx, evidence); err != nil {
+		if err := j.proveAll(ctx, question, evidence); err != nil {
 			return err
 		}
 

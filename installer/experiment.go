@@ -104,14 +104,15 @@ func (j *job) meet(ctx context.Context, p *check.Program, options probe.Options)
 	if p.Computed() { // The probe then only names the devices.
 		options.Quick, policy = true, probes.Stored
 	}
-	if m == nil || !p.Computed() && p.Launch == nil && p.Seen.Trace.Main() != nil {
+	process := p.Seen.Trace.Main()
+	if m == nil || process != nil && p.Launch == nil && (!p.Computed() || options.Loader != p.Loader.Path) {
 		if m, err = j.probes.For(ctx, options, policy); err != nil {
 			return err
 		}
 	}
 	met := m
-	for _, process := range p.Seen.Trace.Processes {
-		if own := process.Identify(m); process == p.Seen.Trace.Main() {
+	for _, each := range p.Seen.Trace.Processes {
+		if own := each.Identify(m); each == process {
 			met = own
 		}
 	}

@@ -3,7 +3,9 @@ package installer
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/source/download"
 	"github.com/clresolve/clresolve/internal/trace"
@@ -14,9 +16,11 @@ import (
 const proofDeadlines = 12
 
 // proveAll runs every proof if that was asked for, and otherwise the built-in ones of the programs that were named.
-func (j *job) proveAll(ctx context.Context, evidence check.Evidence) (err error) {
+// A file may come from anywhere, so it is not run unasked.
+func (j *job) proveAll(ctx context.Context, question Question, evidence check.Evidence) (err error) {
+	byDefault := !j.options.Probe.Quick && !j.isImage() && j.options.Probe.Sysroot == "" && !slices.ContainsFunc(question.Plugins, app.IsSoftwareFile)
 	for i := 0; err == nil && i < len(evidence.Programs); i++ {
-		if p := &evidence.Programs[i]; j.options.Prove || !j.options.Probe.Quick && !j.isImage() && p.HasBuiltInProof() {
+		if p := &evidence.Programs[i]; j.options.Prove || byDefault && p.HasBuiltInProof() {
 			err = j.prove(ctx, p, j.options.Prove)
 		}
 	}

@@ -94,7 +94,7 @@ func TestAllCommandsAgreeOnTheTarget(t *testing.T) {
 				{"run --report r.json %s -- " + c.behind + " " + python + " >/dev/null; cat r.json", func(r report.Report) string { return r.Env["CLRESOLVE_DEVICE"] }},
 				{"env --json %s", func(r report.Report) string { return r.Env["CLRESOLVE_DEVICE"] }},
 				{"use --json %s", func(r report.Report) string { return r.Choice }},
-				{"check pyopencl --json %s", func(r report.Report) string { return *r.Software[0].Device }},
+				{"check pyopencl --quick --json %s", func(r report.Report) string { return *r.Software[0].Device }},
 				{"check ./needs.yaml --json %s", func(r report.Report) string { return *r.Plugins[0].Device }},
 				{"install ./needs.yaml --json %s", func(r report.Report) string { return *r.Plugins[0].Device }},
 				{"list --json %s", func(r report.Report) string { return *r.Plugins[0].Device }},

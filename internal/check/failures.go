@@ -107,7 +107,7 @@ func (j *prediction) hasOldLoader() bool {
 
 // failedProof applies where no OpenCL call is to blame.
 func (j *prediction) failedProof() *obstacle {
-	if j.process != nil && j.process.IsThwarted() {
+	if p := j.process; p != nil && (p.IsThwarted() || len(p.Builds) == 0 && j.rules.Without == manifest.WithoutFallback && j.Seen.Trace.ExitCode != nil) {
 		return j.noKernel()
 	}
 	o := j.observed(manifest.CodeProofFailed, nil, "%s", j.Proof.Failure)

@@ -8,6 +8,7 @@ import (
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -24,7 +25,7 @@ func programOn(t *testing.T, name, machine string, variables ...string) Program 
 }
 
 func TestJudgePrograms(t *testing.T) {
-	passed, failed := &ProofRun{}, &ProofRun{Failure: "exit status 1"}
+	passed, failed := &ProofRun{}, &ProofRun{Asked: true, Failure: "exit status 1"}
 	for name, c := range map[string]struct {
 		Program
 		proof *ProofRun
@@ -40,7 +41,9 @@ func TestJudgePrograms(t *testing.T) {
 		"a proof outranks a yes":  {programOn(t, "pyopencl", "nvidia-rtx4070"), failed, resolver.Failed, resolver.Failed, manifest.CodeProofFailed},
 		"a proof must use OpenCL": {programOn(t, "sasmodels", "no-driver"), failed, resolver.Degraded, resolver.Failed, manifest.CodeProofFailed},
 	} {
-		c.Proof = c.proof
+		if c.Proof = c.proof; c.proof != nil {
+			c.Seen = &Observation{Trace: &trace.Trace{Blind: true}}
+		}
 		v := Judge(Evidence{Programs: []Program{c.Program}})
 		hasCode := slices.ContainsFunc(v.Plan.Findings, func(f manifest.Finding) bool { return f.Code == c.code })
 		if v.Software[0].Status != c.status || v.Plan.Status != c.overall || hasCode != (c.code != "") {

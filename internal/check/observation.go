@@ -59,7 +59,10 @@ func (j *prediction) recordObservation(v *resolver.Software, o *obstacle) {
 		v.Log = o.log
 	}
 	if j.process != nil {
-		v.Loader, v.Kernels = j.process.Loader, j.process.Kernels
+		v.Loader, v.Kernels = cmp.Or(j.Machine.Loader.Path, j.process.Loader), j.process.Kernels
+		if j.process.Loader == "" || j.process.HasLinkedLoader() {
+			v.Loader = j.process.Loader
+		}
 	} else if j.Proof == nil {
 		v.Loader = ""
 	}

@@ -177,17 +177,22 @@ func (j *prediction) loaderTrials(system string) []Trial {
 	return []Trial{{Fix: fix, Variables: fix.Env, Loader: system}}
 }
 
-// withTrials puts the fix that was seen to work ahead of the others, and drops those that were seen not to.
-// Where nothing could be tried, another device is the last resort.
+// withTrials puts the fix that was seen to work first, and drops those that were seen not to. If none worked they
+// stay, and say so: each may be one of several that are needed.
 func (s *Observation) withTrials(remedies []manifest.Fix) []manifest.Fix {
-	remedies = slices.Clone(remedies)
+	remedies, mended := slices.Clone(remedies), slices.ContainsFunc(s.Trials, Trial.Works)
 	for _, t := range s.Trials {
-		same := func(fix manifest.Fix) bool {
+		isTried := func(fix manifest.Fix) bool {
 			return len(fix.Env)+len(fix.Commands) > 0 && reflect.DeepEqual(fix.Commands, t.Fix.Commands) && maps.Equal(fix.Env, t.Fix.Env) ||
 				t.IsOwn && maps.Equal(fix.Env, t.Variables) || t.Launch && t.Device == nil && isPlainRun(fix)
 		}
-		if t.Replay != Untried || t.Rerun != Untried || t.IsOwn {
-			remedies = slices.DeleteFunc(remedies, same)
+		switch i := slices.IndexFunc(remedies, isTried); {
+		case i < 0 || t.Replay == Untried && t.Rerun == Untried:
+		case mended:
+			remedies = slices.DeleteFunc(remedies, isTried)
+		default:
+			remedies[i].Confidence = manifest.Unconfirmed
+			remedies[i].Summary = strings.TrimSuffix(remedies[i].Summary, ".") + " (tried here, and not enough by itself)"
 		}
 		if t.Works() {
 			if t.Fix.Confidence, t.Fix.TriedOn = manifest.Verified, manifest.OnReplay; t.Rerun == Passed {
@@ -196,8 +201,7 @@ func (s *Observation) withTrials(remedies []manifest.Fix) []manifest.Fix {
 			remedies = slices.Insert(remedies, 0, t.Fix)
 		}
 	}
-	if s.Command != nil && !s.Reproduced && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Device != nil && t.Rerun == Untried }) &&
-		!slices.ContainsFunc(s.Trials, Trial.Works) {
+	if s.Command != nil && !s.Reproduced && !mended && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Device != nil && t.Rerun == Untried }) {
 		remedies = append(remedies, fixes(manifest.FixInvestigate, "if it is safe to run it again, have each other device tried",
 			manifest.Own("trace", "--rerun -- "+shell.Join(runtime.GOOS, s.Command...)))...)
 	}
