@@ -37,17 +37,19 @@ func (j *job) diagnose(ctx context.Context, p *check.Program, start environ.Env,
 		return check.ResultOf(outcome.State == platforms.StateOK), err
 	}
 	trials := p.Trials(probe.Options{Env: j.target.Variables.With(map[string]string{probe.LibraryPathVariable(): ""})}.FindLibrary("libOpenCL.so.1"))
+	var reproduced bool
 	if canReplay && len(trials) > 0 {
 		// A change that passes shows nothing unless the replay fails without it.
 		control, err := replay(options, step)
-		if p.Seen.Reproduced = control == check.Failed; err != nil {
+		if reproduced = control == check.Failed; err != nil {
 			return err
 		}
 	}
 	for i := range trials {
 		t := &trials[i]
 		p.Seen.Trials = trials[:i+1]
-		if !p.Seen.Reproduced && (rerun == nil || t.IsOwn) {
+		replays := reproduced && !t.NeedsRerun
+		if !replays && (rerun == nil || t.IsOwn) {
 			continue
 		}
 		j.report(KindTrial, t.Fix.Summary)
@@ -56,7 +58,7 @@ func (j *job) diagnose(ctx context.Context, p *check.Program, start environ.Env,
 			continue // A launch that is refused is no fix.
 		}
 		defer undo()
-		if p.Seen.Reproduced {
+		if replays {
 			onDevice := step
 			if t.Launch {
 				onDevice.Device = "" // A launch shows it only what works.

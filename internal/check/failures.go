@@ -114,6 +114,10 @@ func (j *prediction) failedProof() *obstacle {
 	if o.evidence = j.Proof.LastLines; j.process != nil && len(j.process.Used()) > 0 {
 		o.pick = j.devicesUsed(o.pick)
 	}
+	// The proof itself may not suit this release, or the machine may be busy.
+	if t := j.Seen.Trace; !j.Proof.Asked && (t.Stopped || j.process == nil && !t.Blind) {
+		o.status, o.summary = resolver.Unknown, fmt.Sprintf("Whether %s computes is not known. Its proof met no OpenCL error, but %s.", j.title(), o.reason)
+	}
 	return o.where(isWorthAWarning)
 }
 

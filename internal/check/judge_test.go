@@ -10,6 +10,7 @@ import (
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -75,5 +76,42 @@ func TestJudgeCountsOnlyWhatWasAsked(t *testing.T) {
 		if first, again := Judge(c.Evidence).Plan.Status, Judge(c.Evidence).Plan.Status; first != c.want || again != c.want {
 			t.Errorf("%s: it is %s and then %s, want %s", name, first, again, c.want)
 		}
+	}
+}
+
+// onWindows returns the evidence on darktable on a Windows machine, after a change to that machine.
+func onWindows(t *testing.T, change func(*platforms.Machine)) Verdict {
+	p := programOn(t, "darktable", "windows-rtx3050")
+	change(p.Machine)
+	p.Machine.Identify()
+	return Judge(Evidence{Programs: []Program{p}})
+}
+
+func TestNamingAProgramKeepsTheMachinesWarnings(t *testing.T) {
+	v := onWindows(t, func(m *platforms.Machine) {
+		pack := m.Devices[0]
+		pack.Platform, pack.Family, pack.Driver = "OpenCLOn12", platforms.FamilyOn12, `C:\Apps\OpenCLOn12.dll`
+		m.Devices = append([]platforms.Device{pack}, m.Devices...)
+		m.Drivers = append(m.Drivers, platforms.Driver{Library: pack.Driver, Family: pack.Family, Visible: true})
+	})
+	if !slices.ContainsFunc(v.Plan.Findings, func(f manifest.Finding) bool {
+		return f.Code == manifest.CodeDriverConflict && f.Severity == manifest.SeverityWarning
+	}) {
+		t.Errorf("nothing warns of the Compatibility Pack: %v", v.Plan.Findings)
+	}
+	if s := v.Software[0]; s.Basis != resolver.Predicted || s.Machine.Device(s.Device).Layered() {
+		t.Errorf("it is %s to take %s", s.Basis, s.Device)
+	}
+}
+
+func TestAProgramThatADriverTakesDownIsNotDegraded(t *testing.T) {
+	v := onWindows(t, func(m *platforms.Machine) {
+		crash := platforms.Outcome{State: platforms.StateCrashed, Detail: "exception 0xC0000005"}
+		m.Loader.Outcome, m.Drivers, m.Devices, m.Platforms = crash, m.Drivers[:1], nil, nil
+		m.Drivers[0].Outcome, m.Drivers[0].Visible = crash, false
+	})
+	hasWayBack := slices.ContainsFunc(v.Plan.Findings[0].Fixes, func(fix manifest.Fix) bool { return fix.Kind == manifest.FixRollBackDriver })
+	if v.Plan.Status != resolver.Failed || !hasWayBack {
+		t.Errorf("it is %s, with %v", v.Plan.Status, v.Plan.Findings)
 	}
 }

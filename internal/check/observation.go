@@ -20,9 +20,7 @@ type Observation struct {
 	Trace *trace.Trace
 	// Command is the user's own, or nil for a proof.
 	Command []string
-	// Reproduced is whether a replay of the failing step failed too.
-	Reproduced bool
-	Trials     []Trial
+	Trials  []Trial
 }
 
 // Computed reports whether the program, which has been watched, computed with OpenCL.

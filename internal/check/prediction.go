@@ -96,13 +96,14 @@ func (j *prediction) obstacleAndPick() (*obstacle, selection.Pick) {
 	return o, o.pick
 }
 
-// devicesOf returns the ids of a pick. Of several devices that are all used, the first GPU stands for them.
+// devicesOf returns the ids of a pick. Of several devices that are all used, the first GPU with a
+// driver of its own stands for them.
 func devicesOf(pick selection.Pick) (device string, candidates []string) {
 	for _, d := range pick.Devices {
 		candidates = append(candidates, d.ID)
 	}
 	if len(pick.Devices) == 1 || pick.All {
-		device = pick.Devices[max(0, slices.IndexFunc(pick.Devices, isGPU))].ID
+		device = pick.Devices[max(0, slices.IndexFunc(pick.Devices, isGPU), slices.IndexFunc(pick.Devices, func(d *platforms.Device) bool { return isGPU(d) && !d.Layered() }))].ID
 	}
 	return device, candidates
 }

@@ -36,6 +36,8 @@ type Trial struct {
 	Device *platforms.Device
 	// Loader takes the place of its own. With LoaderName it is found under that name.
 	Loader, LoaderName string
+	// NeedsRerun is true of a device of a type that it did not ask for. Only the program knows whether it would take that.
+	NeedsRerun bool
 
 	Replay, Rerun Result
 }
@@ -155,13 +157,17 @@ func (j *prediction) variableTrials() (trials, lists []Trial) {
 
 // deviceTrials show it one device at a time: its own, without the other drivers, and then the others, best first.
 func (j *prediction) deviceTrials() (trials []Trial) {
-	ids := resolver.Fit(j.Machine, j.Needs(), "", false).Plugins[0].Candidates
+	needs := j.Needs()
+	needs.OpenCL.Device = j.Profile.OpenCL.Device
+	ids := resolver.Fit(j.Machine, needs, "", false).Plugins[0].Candidates
 	if d := j.failedDevice(); d != nil && slices.Contains(ids, d.ID) {
 		ids = append([]string{d.ID}, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == d.ID })...)
 	}
 	for _, id := range ids {
-		if d := j.Machine.Device(id); len(j.Machine.Devices) > 1 || len(j.Machine.Drivers) > 1 {
-			trials = append(trials, Trial{Fix: j.runFixes(d)[0], Launch: true, Device: d})
+		d := j.Machine.Device(id)
+		isOtherType := j.needs.Device != nil && !slices.Contains(j.needs.Device, d.Type())
+		if (len(j.Machine.Devices) > 1 || len(j.Machine.Drivers) > 1) && (!isOtherType || j.failedDevice() != nil) {
+			trials = append(trials, Trial{Fix: j.runFixes(d)[0], Launch: true, Device: d, NeedsRerun: isOtherType})
 		}
 	}
 	return trials
@@ -201,7 +207,7 @@ func (s *Observation) withTrials(remedies []manifest.Fix) []manifest.Fix {
 			remedies = slices.Insert(remedies, 0, t.Fix)
 		}
 	}
-	if s.Command != nil && !s.Reproduced && !mended && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Device != nil && t.Rerun == Untried }) {
+	if s.Command != nil && !mended && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Device != nil && t.Replay == Untried && t.Rerun == Untried }) {
 		remedies = append(remedies, fixes(manifest.FixInvestigate, "if it is safe to run it again, have each other device tried",
 			manifest.Own("trace", "--rerun -- "+shell.Join(runtime.GOOS, s.Command...)))...)
 	}

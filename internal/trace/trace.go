@@ -149,6 +149,9 @@ func (p *Process) Offered() []Device {
 
 // Wanted returns the types of device that it asked for, or nil if any would have done.
 func (p *Process) Wanted() (types []manifest.DeviceType) {
+	if f := p.Fatal(); f != nil && f.Device == "" {
+		return nil // The question may have been the loader's own, which ranks the platforms by their GPUs.
+	}
 	for _, driver := range p.Drivers {
 		types = append(types, driver.Asked...)
 	}

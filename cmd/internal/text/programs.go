@@ -25,8 +25,6 @@ func (p *Printer) Software(s resolver.Software) {
 		p.Marked(Good, "%s %s %s.", s.Title(), observedVerb(s), devicesInWords(s, m))
 	case s.Status == resolver.Ready:
 		p.Marked(Likely, "%s %s %s.", s.Title(), predictedVerb(s), devicesInWords(s, m))
-	case s.Findings[0].Code == manifest.CodeProofFailed:
-		p.Finding(s.Findings[0])
 	case s.Status == resolver.Degraded && s.Findings[0].IsError():
 		p.Marked(Bad, "%s", s.Findings[0].Summary)
 	default:
@@ -43,7 +41,7 @@ func (p *Printer) Software(s resolver.Software) {
 		return
 	}
 	p.markTold(s.Findings[:1])
-	isSeen := s.Basis == resolver.Observed && s.Findings[0].Code != manifest.CodeProofFailed && s.Diagnosis == nil
+	isSeen := s.Basis == resolver.Observed && s.Diagnosis == nil
 	if (isSeen || s.Findings[0].Code == manifest.CodeSelectorStale) && !p.Verbose {
 		for _, line := range s.Findings[0].Evidence {
 			p.Line("    %s", line)
