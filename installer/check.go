@@ -30,6 +30,9 @@ func (q Question) isAboutInstalled() bool {
 // If plugins would not work, the error is a *resolver.Failure. Installed plugins and software are judged one by one
 // instead, so look at Result.Plan.Status too. Inside a launch, it judges that launch.
 func (p *Prefix) Check(ctx context.Context, question Question, options Options) (*Result, error) {
+	if options.PID != 0 {
+		return checkProcess(ctx, question, options)
+	}
 	options.stayInLaunch = true
 	if len(question.Plugins) == 1 && app.IsSoftwareFile(question.Plugins[0]) {
 		options.command = []string{absolutePath(question.Plugins[0])}

@@ -34,6 +34,8 @@ type Options struct {
 	// Prove has Check run the software's own proof afresh, even an author's, and the kernels' own tests. Without it,
 	// Check runs or reuses only the built-in proofs of the software that is named, and with Probe.Quick none.
 	Prove bool
+	// PID has Check judge that running process, as Result.Software[0]. Result.Machine is then as the process finds it.
+	PID int
 	// Only has Use store that every other device is to be hidden.
 	Only bool
 	// Device gives one launch that device and no other. It is named as for Use.

@@ -51,6 +51,7 @@ const (
 	CodeProgramHung    Code = "program-hung"
 	CodeCallFailed     Code = "call-failed"
 	CodeConfined       Code = "confined"
+	CodeRestartNeeded  Code = "restart-needed"
 	CodeProofFailed    Code = "proof-failed"
 	CodeSelectorStale  Code = "selector-stale"
 )

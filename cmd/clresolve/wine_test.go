@@ -38,7 +38,7 @@ func TestWine(t *testing.T) {
 		tell func(winePrefix)
 	}{
 		{"kernel", wineKernel}, {"registry", wineRegistry}, {"adapter", wineAdapter}, {"crash", wineCrash}, {"hang", wineHang},
-		{"variable", wineVariable}, {"unregistered", wineUnregistered},
+		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(w.in(t)) })

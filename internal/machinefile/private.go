@@ -30,6 +30,9 @@ func anonymized(m *platforms.Machine, findings []manifest.Finding, private redac
 	var clone content
 	data, _ := json.Marshal(content{m, findings})
 	_ = json.Unmarshal(data, &clone) // Both are plain data, so the round trip cannot fail.
+	if m.Process != nil {
+		private.Users = append(private.Users, m.Process.Account)
+	}
 	private.Paths = append(pathsIn(m), private.Paths...)
 	for _, f := range findings {
 		private.Paths = append(private.Paths, f.File)
@@ -60,6 +63,15 @@ func pathsIn(m *platforms.Machine) []string {
 	}
 	for _, driver := range m.Drivers {
 		paths = append(paths, driver.Library, driver.OwnCXX)
+	}
+	for _, withheld := range m.System.Withheld {
+		paths = append(paths, withheld.Path)
+	}
+	if p := m.Process; p != nil {
+		if paths = slices.Concat(paths, []string{p.Program, p.Loader}, p.Drivers); p.Loss != nil {
+			paths = append(paths, p.Loss.Device.Driver, p.Loss.Hidden)
+			paths = append(paths, strings.Split(p.Loss.Value, separators)...)
+		}
 	}
 	for _, link := range m.Links {
 		paths = append(paths, link.Target)

@@ -24,6 +24,8 @@ type Process struct {
 	Titled bool
 	// Subshell is true of a fork that has not started another program.
 	Subshell bool
+	// HasTerminal is known on Linux only.
+	HasTerminal bool
 }
 
 // Identity tells a process from any other, and holds what its descendants keep even when they are orphaned.

@@ -41,7 +41,7 @@ func Find(pid int) (p Process, found bool) {
 	dir := "/proc/" + strconv.Itoa(pid)
 	stat, _ := os.ReadFile(dir + "/stat")
 	// These count from the field after the name, which may itself hold blanks and brackets.
-	const state, parent, session, flags, started = 0, 1, 3, 6, 19
+	const state, parent, session, terminal, flags, started = 0, 1, 3, 4, 6, 19
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	info, err := os.Stat(dir)
 	if err != nil || len(fields) <= started || fields[state] == "Z" {
@@ -55,13 +55,15 @@ func Find(pid int) (p Process, found bool) {
 	group, _ := os.ReadFile(dir + "/cgroup")
 	const forkedOnly = 0x40 // PF_FORKNOEXEC
 	bits, _ := strconv.ParseUint(fields[flags], 10, 64)
-	p.Group, p.Subshell = string(group), bits&forkedOnly != 0
+	p.Group, p.Subshell, p.HasTerminal = string(group), bits&forkedOnly != 0, fields[terminal] != "0"
 	return p, true
 }
 
+// tick is the unit of a start time.
+const tick = 10 * time.Millisecond
+
 // age returns how long ago a process started.
 func age(started uint64) time.Duration {
-	const tick = 10 * time.Millisecond
 	var uptime unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
 	return time.Duration(uptime.Nano()) - time.Duration(started)*tick

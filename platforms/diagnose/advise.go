@@ -28,6 +28,9 @@ func advise(v *facts.View, found []*problem.Problem) []*finding {
 	}
 	addFallbacks(v, findings)
 	completeLoaderAdvice(v, findings)
+	for _, f := range findings {
+		f.advice = remedy.Deliver(v, f.advice)
+	}
 	return findings
 }
 
@@ -54,7 +57,7 @@ func merge(found []*problem.Problem) (merged []*finding) {
 // addFallbacks makes sure that a machine with no device that fits gets some advice: a CPU driver or, if nothing else
 // can be fixed, other hardware.
 func addFallbacks(v *facts.View, findings []*finding) {
-	if v.Fits || v.Undecided {
+	if v.Fits || v.Undecided || v.Loss() != nil && !v.Process.Contained {
 		return
 	}
 	reasons := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool {

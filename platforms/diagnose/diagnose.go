@@ -57,6 +57,16 @@ func CrashFixes(m *platforms.Machine, driver *platforms.Driver) []manifest.Fix {
 	return describeAdvice(remedy.Offer(facts.New(m, nil), remedy.ForCrash(driver)...))
 }
 
+// RestartFixes returns the way to start a machine's Process again.
+func RestartFixes(m *platforms.Machine) []manifest.Fix {
+	return describeAdvice(remedy.Offer(facts.New(m, nil), remedy.RestartProcess{}))
+}
+
+// AsRootFixes returns the way to check a machine's Process with more rights.
+func AsRootFixes(m *platforms.Machine) []manifest.Fix {
+	return describeAdvice(remedy.Offer(facts.New(m, nil), remedy.CheckAsRoot{}))
+}
+
 // KnownBad reports whether a device's driver is known to misbehave even when it appears to work.
 func KnownBad(m *platforms.Machine, d *platforms.Device) bool {
 	return facts.KnownBadFault(m, d) != nil

@@ -89,6 +89,7 @@ func Hook() {
 	if os.Getenv(childVariable) == "" {
 		return
 	}
+	serveIfStandIn()
 	vmlimit.Offset()
 	runtime.LockOSThread() // Drivers keep state in the thread.
 	debug.SetGCPercent(-1)

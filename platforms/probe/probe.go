@@ -126,12 +126,19 @@ type prober struct {
 	frameworkSeparate bool
 }
 
-func newProber(ctx context.Context, options Options) (*prober, error) {
+func (o Options) validate() error {
 	if !hooked.Load() {
-		return nil, errors.New("probe: the program must call probe.Hook first thing in main")
+		return errors.New("probe: the program must call probe.Hook first thing in main")
 	}
-	if options.Sysroot != "" && !isFolder(options.Sysroot) {
-		return nil, manifest.Errorf(manifest.CodeUsage, "the sysroot %s is not a folder", options.Sysroot)
+	if o.Sysroot != "" && !isFolder(o.Sysroot) {
+		return manifest.Errorf(manifest.CodeUsage, "the sysroot %s is not a folder", o.Sysroot)
+	}
+	return nil
+}
+
+func newProber(ctx context.Context, options Options) (*prober, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
 	}
 	s, err := scanDrivers(options)
 	if err != nil {

@@ -140,7 +140,7 @@ type process struct {
 
 // startChild starts a child that waits for its job.
 func startChild(env environ.Env) (*process, error) {
-	executable, err := os.Executable()
+	executable, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}

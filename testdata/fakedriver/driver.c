@@ -11,7 +11,7 @@
  *   build_log    the log of a build that fails
  *   devices_if   NAME=TEXT: show devices only if that variable contains the text
  *   doubles_if   NAME=TEXT: likewise for cl_khr_fp64
- *   opens        a device file without which it shows no device
+ *   opens        a device file that it keeps open, and without which it shows no device
  *   scratch      a folder, or $TMPDIR, that it must write in to make a queue (not on Windows)
  *   icd2         leave dispatching to the loader, as ICD 2.0 allows
  *   fault        hang, spin, segv, abort, exit, print, fork, daemon, stall (fork, then hang) or, on Windows,
@@ -176,8 +176,8 @@ static uint64_t device_type(void) { return is("type", "cpu") ? 2 : is("type", "a
 
 static int list_devices(void *self, uint64_t type, uint32_t room, void **out, uint32_t *count) {
     reach("devices");
-    FILE *node = fopen(setting("opens", ""), "r+");
-    if (node) fclose(node);
+    static FILE *node;
+    if (!node) node = fopen(setting("opens", ""), "r+");
     uint32_t have = (node || !setting("opens", NULL)) && switched_on("devices_if") && type & (device_type() | 1) ? number("count", "1") : 0;
     if (count) *count = have;
     for (uint32_t i = 0; out && i < have && i < room; i++) out[i] = &devices[i];

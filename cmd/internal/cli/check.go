@@ -65,11 +65,13 @@ environment or venv, if there is one, and installs nothing.`,
 		Example: `  clresolve check
   clresolve check darktable
   clresolve check pyopencl
+  clresolve check --pid 812
   clresolve check --opencl 1.2 --double --device-type gpu
   clresolve check ./clresolve.yaml --machine clinfo.txt
   clresolve check ./clresolve.yaml --fleet`,
 	}
 	cmd.Flags().BoolVar(&in.flags.options.Prove, "prove", false, "run the software's proof afresh, even one that its own manifest names, or a plugin's kernel tests")
+	cmd.Flags().IntVar(&in.flags.options.PID, "pid", 0, "judge the running process `PID`, such as a service, a Flatpak or a notebook's kernel")
 	cmd.Flags().StringVar(&stated.version, "opencl", "", "need a device whose OpenCL version is in `RANGE`; 1.2 means 1.2 or later")
 	cmd.Flags().BoolVar(&stated.double, "double", false, "need double precision")
 	cmd.Flags().StringSliceVar(&stated.types, "device-type", nil, "need a device of this `TYPE`: gpu, cpu or accelerator, best first")
@@ -85,6 +87,9 @@ environment or venv, if there is one, and installs nothing.`,
 		fleet = fleet || len(required) > 0
 		if in.flags.options.Prove && (fleet || len(in.flags.machines) > 0) {
 			return usagef("--prove runs software on this machine, so it takes no --machine or --fleet")
+		}
+		if cmd.Flags().Changed("pid") && (in.flags.options.PID == 0 || fleet || len(in.flags.machines) > 0) {
+			return usagef("--pid takes the id of a process that is running on this machine, and no --machine or --fleet")
 		}
 		question := installer.Question{Plugins: args, Needs: needs, Installed: in.flags.prefix != ""}
 		if fleet || len(in.flags.machines) > 1 || slices.ContainsFunc(in.flags.machines, isFolder) {
@@ -106,7 +111,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	in.reportTarget(result)
 	in.out.NoUsers = result.NoUsers
 	in.report.SetSoftware(result.Software)
-	if options.Machine == nil && result.Machine != nil && len(question.Plugins) == 0 {
+	if options.PID == 0 && options.Machine == nil && result.Machine != nil && len(question.Plugins) == 0 {
 		in.footer = func() {
 			in.out.View(result.Machine)
 			in.out.Users(result.Software)
@@ -114,9 +119,13 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	}
 	in.progress.stop()
 	for _, software := range result.Software {
-		if len(question.Plugins) > 0 {
+		switch {
+		case options.PID != 0:
+			in.report.Process = result.Machine.Process
+			in.out.Process(software)
+		case len(question.Plugins) > 0:
 			in.out.Software(software)
-		} else {
+		default:
 			in.out.LeaveToTable(software)
 		}
 	}

@@ -37,6 +37,7 @@ type Report struct {
 
 	Proof   []resolver.Step    `json:"proof,omitempty"`
 	Machine *platforms.Machine `json:"machine,omitempty"`
+	Process *platforms.Process `json:"process,omitempty"`
 	Fleet   []FleetRow         `json:"fleet,omitempty"`
 	Repairs []repair.Repair    `json:"repairs,omitzero"`
 

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// homeField is where a line of /etc/passwd has the home folder.
-const homeField = 5
-
 // records yields the fields, four at least, of each line in the text of /etc/passwd or /etc/group.
 func records(text string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
@@ -45,4 +42,13 @@ func groupsOf(groups string, user []string) (names []string) {
 		}
 	}
 	return names
+}
+
+// homeOf returns the home folder in a user's record, which may be nil.
+func homeOf(user []string) string {
+	const field = 5
+	if len(user) > field {
+		return user[field]
+	}
+	return ""
 }

@@ -88,7 +88,7 @@ func (u unit) forbidsDevice(node string) string {
 	switch policy := u.last("DevicePolicy"); {
 	case covers("InaccessiblePaths"):
 		return "InaccessiblePaths"
-	case u.isOn("PrivateDevices") && !(covers("BindPaths") && u.allowsDevice(node)):
+	case u.isOn("PrivateDevices") && (!covers("BindPaths") || !u.allowsDevice(node)):
 		return "PrivateDevices"
 	case u.allowsDevice(node):
 		return ""

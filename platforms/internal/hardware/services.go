@@ -28,14 +28,11 @@ func Services(sysroot, appDir string, nodes []platforms.Node) (services []platfo
 	for _, s := range append(unitsIn(root, appDir), knownServices...) {
 		unit := readUnit(root, unitFolders, s.Unit)
 		s.Account = cmp.Or(unit.last("User"), s.Account, "root")
-		user, home := accountNamed(passwd, s.Account), ""
-		if len(user) > homeField {
-			home = user[homeField]
-		}
+		user := accountNamed(passwd, s.Account)
 		if len(unit) == 0 {
 			s.Unit = ""
 		} else {
-			s.Variables, s.Withheld = recordedNames(unit.variables(root)), unit.withheld(root, home, nodes)
+			s.Variables, s.Withheld = recordedNames(unit.variables(root)), unit.withheld(root, homeOf(user), nodes)
 		}
 		hasAccount := user != nil && user[2] != "0" && len(nodes) > 0
 		isKnown := slices.ContainsFunc(services, func(other platforms.Service) bool {
@@ -50,6 +47,19 @@ func Services(sysroot, appDir string, nodes []platforms.Node) (services []platfo
 		services = append(services, s)
 	}
 	return services
+}
+
+// ServiceOf completes a running service with what its unit says.
+func ServiceOf(sysroot string, s platforms.Service, nodes []platforms.Node) *platforms.Service {
+	root, folders := tree{sysroot}, unitFolders
+	home := homeOf(accountNamed(root.text("/etc/passwd"), s.Account))
+	if s.OfUser {
+		folders = []string{home + "/.config/systemd/user", "/etc/systemd/user", home + "/.local/share/systemd/user", "/usr/lib/systemd/user"}
+	}
+	if unit := readUnit(root, folders, s.Unit); len(unit) > 0 {
+		s.Variables, s.Withheld = recordedNames(unit.variables(root)), unit.withheld(root, home, nodes)
+	}
+	return &s
 }
 
 // closedTo returns the device files that an account with some groups may not open.

@@ -46,3 +46,11 @@ func (v *View) Service() *platforms.Service {
 	}
 	return v.Process.Service
 }
+
+// Loss returns a device that fits, and that works only outside the process that was probed, or nil.
+func (v *View) Loss() *platforms.Loss {
+	if v.Process == nil || v.Process.Loss == nil || !v.Process.Loss.Device.Meets(v.Needs).OK() {
+		return nil
+	}
+	return v.Process.Loss
+}

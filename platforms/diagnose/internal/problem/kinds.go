@@ -208,6 +208,15 @@ var (
 		"Some drivers need to, and it could not be tried whether this one does.")
 )
 
+// Kinds of problem of a process that lacks a device which works outside it.
+var (
+	LostToVariables   = kind(manifest.CodeDriverDisabled, RankReach, "{name}", "works for you, but not for this process, which {have}")
+	LostToConfinement = kind(manifest.CodeConfined, RankReach, "{name}", "works for you, but not for this process, which may not {denied}")
+	LostFromView      = kind(manifest.CodeConfined, RankReach, "{name}", "works for you, but not for this process, whose mounts hide {have}")
+	LostToMounts      = kind(manifest.CodeConfined, RankReach, "{name}", "works for you, but not under the confinement of this process")
+	LostElsewhere     = kind(manifest.CodeDriverHidden, RankReach, "{name}", "works for you, but not for this process", "{have}")
+)
+
 // Kinds of problem that a driver's message in a paste shows.
 var (
 	PastedFault    = kind(manifest.CodeDriverUnsuitable, RankDriver, "{name}", "{fault}")

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ type OpenNodes struct {
 func (r OpenNodes) advise(v *facts.View) *Advice {
 	const kind = manifest.FixGrantAccess
 	var paths, groups []string
+	r.Service = cmp.Or(r.Service, v.Service())
 	for _, n := range r.Nodes {
 		paths = append(paths, n.Path)
 		if n.Group != "" && n.Group != "root" && n.Group != "0" && !slices.Contains(groups, n.Group) {
@@ -44,10 +46,12 @@ func (r OpenNodes) advise(v *facts.View) *Advice {
 			" to a group that you are in, usually render, with a udev rule").asRoot()
 	case r.Service != nil:
 		a := documented(kind, "add "+r.Service.Account+" to the group "+group+", then restart the service", usermod+v.Quote(r.Service.Account))
-		if r.Service.Unit != "" {
-			a.addCommand("systemctl restart " + v.Quote(r.Service.Unit))
+		if a.sudo(v); r.Service.OfUser {
+			return a.caution("A user's services get a new group only when all of that user's sessions have ended.")
+		} else if r.Service.Unit != "" {
+			a.systemctl(v, r.Service, "restart")
 		}
-		return a.sudo(v)
+		return a
 	case v.InContainer(): // This runtime keeps the user's groups.
 		return documented(manifest.FixContainer, "have the host's administrator add you to the group "+group+", then log out and in again")
 	}

@@ -81,6 +81,9 @@ type LinkLoader struct{ Name string }
 
 func (r LinkLoader) advise(v *facts.View) *Advice {
 	const folder = `"$HOME"/.local/lib/opencl`
+	if v.Service() != nil {
+		return nil
+	}
 	return documented(manifest.FixInstallLoader, "link that name to the loader, and start the application with the link on the library path",
 		"mkdir -p "+folder, "ln -s "+v.Quote(v.Loader.Path)+" "+folder+"/"+v.Quote(facts.Base(r.Name)),
 		"export LD_LIBRARY_PATH="+folder+`"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`)

@@ -8,13 +8,19 @@ import (
 
 // openSandbox returns the only advice that applies inside a Flatpak or a snap.
 func openSandbox(v *facts.View) *Advice {
+	name := func(placeholder string) string {
+		if v.Process != nil && v.Process.SandboxApp != "" {
+			return v.Quote(v.Process.SandboxApp)
+		}
+		return placeholder
+	}
 	if v.System.Sandbox == platforms.Snap {
 		return documented(manifest.FixSandbox, "connect the snap's opengl interface, or use the application outside Snap, which hides the system's drivers",
-			v.Sudo()+"snap connect SNAP:opengl").unconfirmed()
+			v.Sudo()+"snap connect "+name("SNAP")+":opengl").unconfirmed()
 	}
 	return documented(manifest.FixSandbox,
 		"give the Flatpak the GPU and update its GL extensions, or use the application outside Flatpak, which hides the system's drivers",
-		"flatpak override --user --device=all APP", "flatpak update").unconfirmed()
+		"flatpak override --user --device=all "+name("APP"), "flatpak update").unconfirmed()
 }
 
 // UpdateFlatpak gets Flatpak's copy of NVIDIA's libraries for the loaded module.

@@ -27,6 +27,8 @@ func (r Allow) advise(v *facts.View) *Advice {
 	}
 	allow := "let it " + facts.Denied(r.Withheld, "and")
 	switch {
+	case v.System.Sandbox != "" && r.Withheld[0].What == platforms.ResourceDevice:
+		return openSandbox(v)
 	case v.System.Sandbox != "":
 		return documented(manifest.FixSandbox, allow+", or use the application outside its sandbox")
 	case r.Service != nil:
@@ -73,7 +75,7 @@ func (a *Advice) systemctl(v *facts.View, s *platforms.Service, verbs ...string)
 	for _, verb := range verbs {
 		a.addCommand(tool + verb + " " + v.Quote(s.Unit))
 	}
-	a.Root = a.Root || !s.OfUser
+	a.Root, a.restarts = a.Root || !s.OfUser, true
 	return a
 }
 

@@ -98,6 +98,9 @@ func (DropLayers) advise(v *facts.View) *Advice {
 }
 
 func unset(v *facts.View, name, summary string) *Advice {
+	if v.Process != nil { // Deliver decides where.
+		return documented(manifest.FixUnsetVariable, summary).withEnv(map[string]string{name: ""})
+	}
 	if v.OS == "windows" {
 		return documented(manifest.FixUnsetVariable, summary, "set "+name+"=")
 	}

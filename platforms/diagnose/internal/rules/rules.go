@@ -48,6 +48,7 @@ func Find(v *facts.View) (found []*problem.Problem) {
 	for _, rule := range machineRules {
 		found = append(found, nonNil(rule(v)...)...)
 	}
+	found = withLoss(v, found)
 	return append(found, unexplained(v, found)...)
 }
 
