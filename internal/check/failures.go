@@ -23,8 +23,10 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 		predicted = nil
 	}
 	t, f := j.Seen.Trace, j.failure
+	// A driver that only this process could not load is a better reason than any that a profile has.
+	lostDriver := j.unloadableDriver() != "" && len(j.process.Offered()) == 0
 	switch {
-	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && j.unloadableDriver() == "":
+	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && !lostDriver:
 		return predicted
 	case f == nil && j.Proof != nil:
 		return j.failedProof()
@@ -32,7 +34,7 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 		return j.reworded(predicted)
 	case j.process == nil:
 		return j.noUse(predicted)
-	case f == nil && predicted != nil && predicted.machine == isToBlame && (predicted.code == manifest.CodeSelectorStale || j.rules.Takes != nil && j.rules.BasedOn == "") && j.unloadableDriver() == "":
+	case f == nil && predicted != nil && predicted.machine == isToBlame && (predicted.code == manifest.CodeSelectorStale || j.hasOwnRules() && len(j.process.Offered()) > 0) && !lostDriver:
 		return j.reworded(predicted)
 	case f == nil:
 		return j.noKernel()
@@ -91,15 +93,20 @@ func (j *prediction) failedDevice() *platforms.Device {
 	return j.Machine.Device(j.failure.Device)
 }
 
-// unloadableDriver returns a driver that exists, and that the process could not load, or "".
+// unloadableDriver returns a driver that the process could not load, and that may have what it wanted, or "".
 func (j *prediction) unloadableDriver() string {
-	for _, d := range cmp.Or(j.process, &trace.Process{}).Drivers {
-		if d.Error != "" && j.Machine.Driver(d.Library) != nil {
-			return d.Library
+	for _, driver := range cmp.Or(j.process, &trace.Process{}).Drivers {
+		devices := slices.DeleteFunc(slices.Clone(j.Machine.Devices), func(d platforms.Device) bool { return d.Driver != driver.Library })
+		mayFit := len(devices) == 0 || slices.ContainsFunc(devices, func(d platforms.Device) bool { return j.works(&d) })
+		if driver.Error != "" && j.Machine.Driver(driver.Library) != nil && mayFit {
+			return driver.Library
 		}
 	}
 	return ""
 }
+
+// hasOwnRules reports whether its choice of device is known. A script may choose otherwise than its binding would.
+func (j *prediction) hasOwnRules() bool { return j.rules.Takes != nil && j.rules.BasedOn == "" }
 
 func (j *prediction) hasOldLoader() bool {
 	return slices.ContainsFunc(j.plan.Findings, func(f manifest.Finding) bool { return f.Code == manifest.CodeLoaderTooOld })
@@ -135,7 +142,9 @@ func (j *prediction) noUse(predicted *obstacle) *obstacle {
 	o.summary = fmt.Sprintf("%s was not seen to use OpenCL: it opened no loader, and ended with %s.", j.title(), t.Ending())
 	o.evidence = []string{"A process is not seen if it is 32-bit or static, runs as another user or in a sandbox, or was started by a server."}
 	o.fixes = fixes(manifest.FixInvestigate, "give it the option or the work that makes it use OpenCL; or, if that is done in a process which is running already, check that", manifest.Own("check", "--pid PID"))
-	if predicted != nil && j.rules.Takes != nil && j.rules.BasedOn == "" {
+	if !t.Succeeded() {
+		o.evidence, o.fixes = nil, fixes(manifest.FixInvestigate, "go by its own messages, as it failed before it came to OpenCL")
+	} else if predicted != nil && j.hasOwnRules() {
 		o.summary, o.fixes = o.summary+" By its profile, "+predicted.reason+".", predicted.fixes
 	}
 	return o

@@ -90,7 +90,7 @@ func onWindows(t *testing.T, change func(*platforms.Machine)) Verdict {
 func TestNamingAProgramKeepsTheMachinesWarnings(t *testing.T) {
 	v := onWindows(t, func(m *platforms.Machine) {
 		pack := m.Devices[0]
-		pack.Platform, pack.Family, pack.Driver = "OpenCLOn12", platforms.FamilyOn12, `C:\Apps\OpenCLOn12.dll`
+		pack.ID, pack.Platform, pack.Family, pack.Driver = "", "OpenCLOn12", platforms.FamilyOn12, `C:\Apps\OpenCLOn12.dll`
 		m.Devices = append([]platforms.Device{pack}, m.Devices...)
 		m.Drivers = append(m.Drivers, platforms.Driver{Library: pack.Driver, Family: pack.Family, Visible: true})
 	})

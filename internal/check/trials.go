@@ -69,7 +69,7 @@ func (p Program) Step() (step probe.Step, canReplay bool) {
 	if process == nil || !process.IsThwarted() {
 		return step, false
 	}
-	step = probe.Step{Types: process.Wanted(), FirstPlatform: process.AskedFirstOnly() && len(process.Offered()) == 0, Dir: process.Folder}
+	step = probe.Step{Types: p.Needs().OpenCL.Device, FirstPlatform: process.AskedFirstOnly() && len(process.Offered()) == 0, Dir: process.Folder}
 	if f := process.Fatal(); f != nil {
 		step.Device, step.Source, step.Options = f.Device, f.Source, f.Options
 		return step, f.Call != trace.CallBuild || f.Source != ""
