@@ -90,11 +90,11 @@ func withMachineWarnings(findings []manifest.Finding, m *platforms.Machine) []ma
 		i := slices.IndexFunc(findings, func(told manifest.Finding) bool {
 			return told.Plugin == "" && told.Code == f.Code && told.Device == f.Device && told.ICD == f.ICD
 		})
-		if f.Severity != manifest.SeverityWarning || m.Loader.Absent() {
-			continue
-		} else if i < 0 {
+		switch {
+		case f.Severity != manifest.SeverityWarning || m.Loader.Absent():
+		case i < 0:
 			findings = append(findings, f)
-		} else if findings[i].Severity == manifest.SeverityNote {
+		case findings[i].Severity == manifest.SeverityNote:
 			findings[i] = f
 		}
 	}

@@ -115,3 +115,16 @@ func TestAProgramThatADriverTakesDownIsNotDegraded(t *testing.T) {
 		t.Errorf("it is %s, with %v", v.Plan.Status, v.Plan.Findings)
 	}
 }
+
+func TestHashcatSkipsPoCLBesideAnotherCPUDriver(t *testing.T) {
+	p := programOn(t, "hashcat", "pocl-only")
+	m := p.Machine
+	intel := m.Devices[0]
+	intel.ID, intel.Platform, intel.Family, intel.Driver = "", "Intel(R) OpenCL", "", "/opt/intel/libintelocl.so"
+	m.Devices, m.Drivers = append(m.Devices, intel), append(m.Drivers, platforms.Driver{Library: intel.Driver, Visible: true})
+	m.Platforms = append(m.Platforms, platforms.Platform{Name: intel.Platform, Vendor: "Intel(R) Corporation", Driver: intel.Driver, Visible: true})
+	m.Identify()
+	if s := Judge(Evidence{Programs: []Program{p}}).Software[0]; len(s.Candidates) != 1 || m.Device(s.Device).Driver != intel.Driver {
+		t.Errorf("it would take %v", s.Candidates)
+	}
+}

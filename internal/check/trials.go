@@ -97,7 +97,9 @@ func (p Program) Trials(systemLoader string) (trials []Trial) {
 	}
 	devices := j.deviceTrials()
 	switch {
-	case j.process == nil:
+	case j.process == nil && o.machine != isToBlame:
+	case j.process == nil: // It may turn to OpenCL only when a launch tells it to.
+		trials = append(trials, devices...)
 	case j.failure != nil && j.failure.State == platforms.StateHung: // Each try on the same device costs a deadline.
 		trials = append(trials, slices.DeleteFunc(devices, func(t Trial) bool { return t.Device == j.failedDevice() })...)
 	default:

@@ -15,7 +15,8 @@ software:
   without: partial
   without_note: it runs only if CUDA, HIP or Metal works
   loader: {opens: [libOpenCL.so, libOpenCL.so.1]}
-  takes: [{type: gpu, by: all}, {type: accelerator, by: all}, {type: cpu, by: all}]
+  # It drives a CPU through one driver, and through PoCL only if there is no other.
+  takes: [{type: gpu, by: all}, {type: accelerator, by: all}, {type: cpu, vendors: [Intel, Advanced Micro Devices, Apple]}, {type: cpu}]
   skips_unfit: true
   choosing: pass -d with a number that hashcat -I shows
   # The digest is the MD5 of "abc".
