@@ -2,14 +2,14 @@ package cli
 
 import (
 	"fmt"
-
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
+	"strings"
+	"time"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/installer/fetch"
+	"github.com/clresolve/clresolve/manifest"
 )
 
 const (
@@ -22,10 +22,11 @@ var progressModes = []string{progressAuto, progressJSON, progressNone}
 
 // progress shows events on standard error. They arrive one at a time.
 type progress struct {
-	out       *stream
-	mode      string
-	container *mpb.Progress
-	bars      map[string]*mpb.Bar
+	out  *stream
+	mode string
+	// downloads holds each one's last event, until the line that sums them up is ended. drawn is when that was written.
+	downloads map[string]fetch.Event
+	drawn     time.Time
 }
 
 func (p *progress) start(mode string) {
@@ -48,20 +49,17 @@ func (p *progress) listener() func(fetch.Event) {
 }
 
 func (p *progress) draw(event fetch.Event) {
-	bar := p.bars[event.Name]
-	switch event.Kind {
-	case fetch.KindDownload:
-		if p.container == nil {
-			p.container, p.bars = mpb.New(mpb.WithOutput(p.out.file), mpb.WithWidth(30)), map[string]*mpb.Bar{}
+	switch _, isShown := p.downloads[event.Name]; event.Kind {
+	case fetch.KindDownload, fetch.KindFetched:
+		if event.Kind == fetch.KindFetched && !isShown {
+			return
+		} else if p.downloads == nil {
+			p.downloads = map[string]fetch.Event{}
 		}
-		if bar == nil {
-			// A total of zero leaves it to us to say when the bar is full: a download may start again.
-			bar = p.container.AddBar(0, mpb.PrependDecorators(decor.Name(text.Escape(p.out.mask(event.Name)), decor.WCSyncSpaceR)),
-				mpb.AppendDecorators(decor.CountersKibiByte("% .1f / % .1f")))
-			p.bars[event.Name] = bar
+		const interval = 100 * time.Millisecond
+		if p.downloads[event.Name] = event; event.Kind == fetch.KindFetched || time.Since(p.drawn) > interval {
+			p.drawDownloads(event.Name)
 		}
-		bar.SetTotal(max(event.Total, event.Done), false)
-		bar.SetCurrent(event.Done)
 	case installer.KindManager:
 		p.stop()
 		fmt.Fprintf(p.out, "Running %s, which can take some minutes.\n", text.Escape(event.Name))
@@ -72,22 +70,25 @@ func (p *progress) draw(event fetch.Event) {
 		fmt.Fprintf(p.out, "Trying a fix: %s.\n", text.Escape(event.Name))
 	case installer.KindStall:
 		fmt.Fprintf(p.out, "clresolve: %s is taking long. Ctrl-C ends the command and gives the verdict.\n", text.Escape(event.Name))
-	case fetch.KindFetched:
-		if bar != nil {
-			bar.SetCurrent(event.Done)
-			bar.SetTotal(-1, true)
-		}
 	}
 }
 
-// stop ends the bars, so that text can follow them.
+// drawDownloads rewrites the one line that tells of all downloads, by the name of the latest.
+func (p *progress) drawDownloads(name string) {
+	var done, total int64
+	for _, event := range p.downloads {
+		done, total = done+event.Done, total+max(event.Total, event.Done)
+	}
+	const cells, widestName = 20, 24 // The line must fit 80 columns, or it could not be rewritten.
+	filled := int(cells * done / max(total, 1))
+	fmt.Fprintf(p.out, "\r%-*.*s [%-*s] %9s / %-12s", widestName, widestName, text.Escape(p.out.mask(name)), cells, strings.Repeat("=", filled), manifest.Size(done), manifest.Size(total))
+	p.drawn = time.Now()
+}
+
+// stop ends the line of downloads, so that text can follow it.
 func (p *progress) stop() {
-	if p.container == nil {
-		return
+	if p.downloads != nil {
+		fmt.Fprintln(p.out)
 	}
-	for _, bar := range p.bars {
-		bar.Abort(false)
-	}
-	p.container.Wait()
-	p.container, p.bars = nil, nil
+	p.downloads = nil
 }

@@ -23,11 +23,12 @@ const (
 )
 
 // notInlined are the packages that are compiled without inlining, which saves over a megabyte. They wait on drivers,
-// disks and servers, or do their heavy work in assembly. Parsing, solving and decompressing stay inlined.
+// disks and servers, or do their heavy work in assembly. JSON, the solver and decompression stay inlined.
 var notInlined = []string{
-	"./cmd/...", "./installer/...", "./internal/...", "./platforms/...",
-	"net/...", "crypto/...", "encoding/asn1", "math/big", "mime/...", "vendor/golang.org/x/net/...", "vendor/golang.org/x/text/...",
-	"github.com/hashicorp/...", "github.com/spf13/...", "github.com/vbauerster/...", "golang.org/x/text/...",
+	"./cmd/...", "./installer/...", "./internal/...", "./platforms/...", "./manifest/...", "./resolver",
+	"archive/...", "context", "crypto/...", "debug/...", "encoding/asn1", "encoding/csv", "encoding/xml", "flag", "fmt", "io/...", "log/...",
+	"math/big", "mime/...", "net/...", "os/...", "path/...", "regexp/syntax", "text/...", "time", "vendor/...",
+	"aead.dev/...", "github.com/ebitengine/...", "github.com/goccy/...", "github.com/gofrs/...", "github.com/hashicorp/...", "github.com/spf13/...", "golang.org/x/...",
 }
 
 // goCommand runs go for a target, with each setting fixed that would otherwise let the user's own change the binary.
