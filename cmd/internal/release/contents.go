@@ -58,8 +58,11 @@ func (r release) compile(system, arch string) (file, error) {
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, binary.name)
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -funcalign=16 -X " + versionVariable + "=" + r.version}
+	// The name of a generic function's copy otherwise spells out every field of its types.
+	const shortNames = "-d=maxshapelen=40"
+	args = append(args, "-gcflags=all="+shortNames)
 	for _, pattern := range notInlined {
-		args = append(args, "-gcflags="+pattern+"=-l")
+		args = append(args, "-gcflags="+pattern+"=-l "+shortNames)
 	}
 	if _, err := r.goCommand(system, arch, append(args, "-o", built, mainPackage)...); err != nil {
 		return binary, err
