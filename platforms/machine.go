@@ -34,6 +34,8 @@ type Machine struct {
 	App      *App     `json:"app,omitempty"`
 	// Env holds those variables that were set and that change what loaders and drivers answer.
 	Env map[string]string `json:"env,omitempty"`
+	// Narrowed is whether the facts come from inside a launch that shows one device or none.
+	Narrowed bool `json:"narrowed,omitempty"`
 
 	Loader  Loader   `json:"loader,omitzero"`
 	Entries []Entry  `json:"entries,omitempty"`

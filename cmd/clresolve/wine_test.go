@@ -21,6 +21,8 @@ const (
 	currentLoader = `C:\current\OpenCL.dll`
 	oldLoader     = `C:\old\OpenCL.dll`
 	condaApp      = `C:\conda`
+	condaLoader   = condaApp + `\Library\bin\OpenCL.dll`
+	client        = `C:\client.exe`
 	anyDevice     = `C:\needs\clresolve.yaml`
 )
 
@@ -30,7 +32,8 @@ func TestWine(t *testing.T) {
 	loader := rig.Testdata("wine", "loader.c")
 	w.compile(oldLoader, "-shared", loader)
 	w.compile(currentLoader, "-shared", loader, "-DADAPTERS", "-DVARIABLE", "-DGUARDED")
-	w.compile(condaApp+`\Library\bin\OpenCL.dll`, "-shared", loader, "-DADAPTERS", "-DVARIABLE")
+	w.compile(condaLoader, "-shared", loader, "-DADAPTERS", "-DVARIABLE")
+	w.compile(client, rig.Testdata("wine", "client.c"))
 	rig.Write(t, w.file(condaApp+`\conda-meta\history`), "")
 	rig.Write(t, w.file(anyDevice), "schema: 1\nname: needs\nversion: 1.0.0\nopencl: {}\n")
 	for _, story := range []struct {
@@ -39,6 +42,7 @@ func TestWine(t *testing.T) {
 	}{
 		{"kernel", wineKernel}, {"registry", wineRegistry}, {"adapter", wineAdapter}, {"crash", wineCrash}, {"hang", wineHang},
 		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
+		{"only", wineOnly}, {"unfiltered", wineUnfiltered}, {"left-out", wineLeftOut},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(w.in(t)) })
@@ -153,15 +157,15 @@ func wineCrash(w winePrefix) {
 			w.Errorf("got %+v", o)
 		}
 	}
-	// No launch can keep a registered driver from the loader.
+	// No launch can keep a registered driver from a loader that ignores an administrator's variables.
 	for _, args := range [][]string{{"check", anyDevice}, {"install", anyDevice, "--prefix", `C:\crashed`}} {
-		r := w.ask(3, append(args, "--app", condaApp)...)
+		r := w.ask(3, append(args, "--loader", currentLoader)...)
 		if f := w.finding(r, manifest.CodeDriverCrashed); r.Status != "failed" || f.Severity != manifest.SeverityError || strings.Contains(fmt.Sprint(r.Findings), "clresolve run") {
 			w.Errorf("%s: got %s, %+v", args[0], r.Status, r.Findings)
 		}
 	}
-	w.exits(3, `C:\clresolve.exe`, "check", anyDevice, "--app", condaApp)
-	w.contains(w.exits(0, `C:\clresolve.exe`, "run", "--app", condaApp, "--prefix", `C:\crashed`, "--", "cmd", "/c", "echo", "started"), "started", "crashes", "cannot leave")
+	w.exits(3, `C:\clresolve.exe`, "check", anyDevice, "--loader", currentLoader)
+	w.contains(w.exits(0, `C:\clresolve.exe`, "run", "--loader", currentLoader, "--prefix", `C:\crashed`, "--", "cmd", "/c", "echo", "started"), "started", "crashes", "no way to leave")
 }
 
 func wineHang(w winePrefix) {
@@ -215,6 +219,7 @@ func wineUnregistered(w winePrefix) {
 
 // wineUnits runs the tests that are for Windows alone.
 func wineUnits(w winePrefix) {
+	w = w.with("CLRESOLVE_TEST_CLIENT="+client, "CLRESOLVE_TEST_LOADER="+condaLoader, "CLRESOLVE_TEST_DRIVER="+w.driver("units"))
 	root := rig.Testdata("..")
 	files := strings.Fields(rig.Run(w, "find", root, "-name", "*_windows_test.go"))
 	if len(files) == 0 {

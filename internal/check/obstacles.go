@@ -136,7 +136,7 @@ func missingBinding(j *prediction) *obstacle {
 }
 
 func switchedOffByChoice(j *prediction) *obstacle {
-	if j.Launch == nil || j.Choice != resolver.ChoiceNone {
+	if j.Launch == nil || j.Choice != resolver.ChoiceNone || j.ignoresOff() {
 		return nil
 	}
 	return j.withoutOpenCL(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")),

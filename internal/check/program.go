@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -106,6 +107,9 @@ func (p Program) LooksReady() bool { return judgeProgram(p).Status == resolver.R
 // ImportWarning tells, before Python software is imported under its Launch, that it will find no device that fits.
 // Software that is of use without OpenCL gets none.
 func (p Program) ImportWarning() []manifest.Finding {
+	if p.ignoresOff() {
+		return p.launchWarnings()
+	}
 	if p.Profile.Software.Without != manifest.WithoutFails {
 		return nil
 	}
@@ -118,4 +122,19 @@ func (p Program) ImportWarning() []manifest.Finding {
 		warning.Code, warning.Summary = rest[i].Code, warning.Summary+" "+rest[i].Summary
 	}
 	return manifest.AsWarnings([]manifest.Finding{warning})
+}
+
+// ignoresOff reports whether the program's launch switches OpenCL off, and yet the program will find the devices.
+func (p Program) ignoresOff() bool {
+	return p.Launch != nil && p.Choice == resolver.ChoiceNone && !p.Launch.HidesFrom(p.Software) &&
+		!slices.ContainsFunc(p.Profile.Software.Off, func(off manifest.OffSwitch) bool { return off.Variable != "" && off.Value != "" })
+}
+
+// launchWarnings returns the launch's findings, as this program's unless they are a plugin's.
+func (p Program) launchWarnings() []manifest.Finding {
+	found := slices.Clone(p.Launch.Findings)
+	for i := range found {
+		found[i].Plugin = cmp.Or(found[i].Plugin, p.Profile.Name)
+	}
+	return found
 }

@@ -59,7 +59,7 @@ func (j *prediction) unenforcedChoice(pick selection.Pick) []manifest.Finding {
 	case j.Choice == "" || d != nil && d.ID == j.Choice:
 		return nil
 	case j.Launch != nil:
-		return j.Launch.Findings
+		return j.launchWarnings()
 	}
 	choice := j.Choice
 	if choice == resolver.ChoiceNone {

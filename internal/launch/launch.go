@@ -16,6 +16,7 @@ import (
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -62,6 +63,8 @@ type Environment struct {
 	base environ.Env
 	// only is whether every device but the chosen one is to be hidden.
 	only bool
+	// view is what the application's loader was seen to show. It is nil where that is left as it is.
+	view *probe.View
 }
 
 // Prepare returns the environment for a request, as changes to the caller's variables: any earlier launch is undone.
@@ -84,6 +87,7 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	if e.Variables["OCL_ICD_VENDORS"] != "" && request.joinsVendors() {
 		e.set(map[string]string{"CONDA_PREFIX": ""}) // It then leaves the variable alone.
 	}
+	native.KeepWatching(e.base, e.Variables)
 	// A hook's launch is not the user's doing, so the programs that Python starts inherit nothing from it.
 	if request.ForHook {
 		e.recordOriginals(originals.Flags{}, originals.Guess{})
@@ -100,23 +104,19 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 
 func (e *Environment) switchOff(ctx context.Context, request Request) error {
 	e.Choice = resolver.ChoiceNone
-	view, err := request.view(ctx, &platforms.Machine{}, nil, nil)
+	view, err := request.Probes.ViewOfNone(ctx, request.Probe)
 	if errors.Is(err, probes.ErrNoFolder) {
 		view = &probe.View{Env: map[string]string{"OCL_ICD_VENDORS": os.DevNull, "OCL_ICD_FILENAMES": ""}, Confined: true}
 	} else if err != nil {
 		return err
 	}
-	e.set(view.Env)
+	e.apply(view, request)
 	e.set(offSwitches(request.possible()))
 	if !view.Confined {
-		e.warn(manifest.CodeChoiceUnenforced, "",
+		e.warn(manifest.CodeChoiceUnenforced, hidingFix(view),
 			"OpenCL is switched off for programs that have a switch, but this application's loader gives no way to hide its drivers.")
 	}
 	return nil
-}
-
-func (r Request) view(ctx context.Context, m *platforms.Machine, drivers []*platforms.Driver, only *platforms.Device) (*probe.View, error) {
-	return r.Probes.View(ctx, r.Probe, m, drivers, only)
 }
 
 func (e *Environment) switchOn(ctx context.Context, request Request) error {
@@ -151,7 +151,7 @@ func (e *Environment) switchOn(ctx context.Context, request Request) error {
 	} else if err != nil {
 		return err
 	}
-	e.set(view.Env)
+	e.apply(view, request)
 	e.Positions = view.Positions
 	if err := e.addPackagedLoader(view, request.Probe.Packages); err != nil {
 		return err
@@ -167,9 +167,7 @@ func needsDevice(p resolver.Plugin) bool { return p.Needs != nil }
 // asked for or if nothing else holds the software to it.
 func (e *Environment) show(ctx context.Context, request Request, plain selection.Listing) (*probe.View, error) {
 	m, chosen := e.Machine, e.Choice != ""
-	alone := func() (*probe.View, error) {
-		return request.view(ctx, m, slices.DeleteFunc([]*platforms.Driver{m.Driver(e.Device.Driver)}, func(d *platforms.Driver) bool { return d == nil }), e.Device)
-	}
+	alone := func() (*probe.View, error) { return request.Probes.ViewOfOne(ctx, request.Probe, m, e.Device) }
 	if chosen && e.only {
 		return alone()
 	}
@@ -178,12 +176,12 @@ func (e *Environment) show(ctx context.Context, request Request, plain selection
 		named = userDevices(request.possible(), plain)
 	}
 	drivers := e.driversToShow(plain, named)
-	view, err := request.view(ctx, m, drivers, nil)
+	view, err := request.Probes.View(ctx, request.Probe, m, drivers)
 	if err != nil || e.Device == nil || !e.Device.Usable() {
 		return view, err
 	}
 	shown := selection.Measured(m, view.Positions)
-	if _, isShown := view.Positions[e.Device.ID]; !isShown && len(drivers) > 1 && named == nil {
+	if _, isShown := view.Positions[e.Device.ID]; !isShown && (chosen || len(drivers) > 1) && named == nil {
 		return alone() // The others get in its way after all.
 	} else if isShown && chosen && mayTakeAnother(request.present(), chosenSelectors(request.possible(), shown, e.Device), shown, e.Device) != nil {
 		return alone()
@@ -202,7 +200,7 @@ func plainView(plain selection.Listing) *probe.View {
 	return view
 }
 
-// warnOfLoaderFault tells of a loader that will take the application down, where it cannot be given a private folder.
+// warnOfLoaderFault tells of a loader that will take the application down, where no driver can be kept from it.
 func (e *Environment) warnOfLoaderFault(view *probe.View) {
 	code, verb := manifest.CodeDriverCrashed, "crashes"
 	if view.Outcome.State == platforms.StateHung {
@@ -210,7 +208,7 @@ func (e *Environment) warnOfLoaderFault(view *probe.View) {
 	}
 	if (view.Outcome.State == platforms.StateCrashed || view.Outcome.State == platforms.StateHung) && view.Env["OCL_ICD_VENDORS"] == "" {
 		e.warn(code, "ask which driver is to blame with `clresolve check`",
-			"The OpenCL loader %s (%s), and on this system clresolve cannot leave a registered driver out.", verb, view.Outcome.Detail)
+			"The OpenCL loader %s (%s), and gives clresolve no way to leave a registered driver out.", verb, view.Outcome.Detail)
 	}
 }
 
@@ -249,7 +247,7 @@ func (e *Environment) selectDevice(request Request, plain selection.Listing, vie
 		who = "a program that reads no selector"
 	}
 	if who != "" {
-		e.warn(manifest.CodeChoiceUnenforced, "", "There is no way here to hide %s, so %s may not take %s.",
+		e.warn(manifest.CodeChoiceUnenforced, hidingFix(view), "There is no way here to hide %s, so %s may not take %s.",
 			wordlist.Join(others, "and"), who, e.Device.ID)
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // The variables that tell any program of the device.
 const (
-	deviceVariable        = "CLRESOLVE_DEVICE"
+	deviceVariable        = probe.DeviceVariable
 	platformIndexVariable = "CLRESOLVE_PLATFORM_INDEX"
 	deviceIndexVariable   = "CLRESOLVE_DEVICE_INDEX"
 )

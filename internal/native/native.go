@@ -3,15 +3,14 @@
 package native
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/durable"
@@ -21,8 +20,6 @@ import (
 const (
 	// RecordsVariable names the folder in which each watched process makes its record.
 	RecordsVariable = "CLRESOLVE_RECORDS"
-	// ShowVariable names the one device that the filter shows.
-	ShowVariable = "CLRESOLVE_SHOW"
 	// folderPrefix starts the name of the folder that a library is written to.
 	folderPrefix = "native-"
 )
@@ -33,7 +30,7 @@ type Library struct {
 	image string
 }
 
-// Watcher records a process's OpenCL calls. Filter is a driver that shows one device of another.
+// Watcher records a process's OpenCL calls. Filter hides devices and drivers by a [Rule].
 // On Windows they are one file, which must be the first of OCL_ICD_FILENAMES.
 var Watcher, Filter = Library{watcherName, watcher}, Library{filterName, filter}
 
@@ -51,10 +48,11 @@ func (l Library) Place(folders ...string) (string, error) {
 		}
 		path := filepath.Join(folder, fmt.Sprintf("%s%x", folderPrefix, sum[:6]), l.name)
 		var err error
-		if present, _ := os.ReadFile(path); !bytes.Equal(present, []byte(l.image)) {
+		if !l.isAt(path) {
 			err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), durable.WriteFile(path, []byte(l.image), 0o644))
 		}
-		if err == nil {
+		// Windows refuses to replace a copy that another process has just written and loaded.
+		if err == nil || l.isAt(path) {
 			path, err = loadableName(path)
 		}
 		if failure = err; err == nil {
@@ -64,36 +62,45 @@ func (l Library) Place(folders ...string) (string, error) {
 	return "", failure
 }
 
+func (l Library) isAt(path string) bool {
+	present, _ := os.ReadFile(path)
+	return string(present) == l.image
+}
+
 // IsOurs reports whether a path is that of one of the libraries, of any release.
 func IsOurs(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
 	return name != "" && (name == watcherName || name == filterName)
 }
 
-// Show returns the value of ShowVariable for a driver's device, which is numbered from 0 through all its platforms.
-func Show(driver string, ordinal int) string { return strconv.Itoa(ordinal) + ";" + driver }
-
-// ShowNone is the value of ShowVariable that hides every driver, on Windows.
-const ShowNone = "none"
-
-// Shown returns the driver and the device that the variables have the filter show. The driver is "" if there is none.
-func Shown(env environ.Env) (driver string, ordinal int) {
-	number, driver, _ := strings.Cut(env.Get(ShowVariable), ";")
-	ordinal, _ = strconv.Atoi(number)
-	return driver, ordinal
-}
-
 // Watched returns the variables under which programs load the watcher, which is at path, and make their records in a folder.
 func Watched(env environ.Env, path, records string) environ.Env {
 	changes := map[string]string{RecordsVariable: records}
-	if list := listOf(env); !slices.ContainsFunc(list, IsOurs) {
-		changes[listVariable] = strings.Join(withWatcher(list, path), string(filepath.ListSeparator))
+	// The watcher would obey a rule that is left over from a launch whose filter has gone.
+	if watcherName == filterName && !slices.ContainsFunc(listOf(env), IsOurs) {
+		maps.Copy(changes, Rule{}.Variables())
 	}
+	changes[listVariable] = withWatcherAt(path, env)
 	// AddressSanitizer would refuse to start behind a preloaded library.
 	if listVariable == "LD_PRELOAD" {
 		changes["ASAN_OPTIONS"] = strings.Trim(asanOption+":"+env.Get("ASAN_OPTIONS"), ":")
 	}
 	return env.With(changes)
+}
+
+func withWatcherAt(path string, env environ.Env) string {
+	return strings.Join(withWatcher(slices.DeleteFunc(listOf(env), IsOurs), path), string(filepath.ListSeparator))
+}
+
+// KeepWatching mends changes to the variables of a watched process, so that the programs which get them are watched too.
+func KeepWatching(env environ.Env, changes map[string]string) {
+	list := listOf(env)
+	i := slices.IndexFunc(list, IsOurs)
+	if _, replaced := changes[listVariable]; replaced && i >= 0 && env.Get(RecordsVariable) != "" {
+		if changed := env.With(changes); !slices.ContainsFunc(listOf(changed), IsOurs) {
+			changes[listVariable] = withWatcherAt(list[i], changed)
+		}
+	}
 }
 
 const asanOption = "verify_asan_link_order=0"
@@ -104,7 +111,7 @@ func Unwatched(env environ.Env) environ.Env {
 		return env
 	}
 	changes := map[string]string{RecordsVariable: ""}
-	if watcherName != filterName || env.Get(ShowVariable) == "" {
+	if watcherName != filterName || RuleIn(env).IsZero() {
 		changes[listVariable] = strings.Join(slices.DeleteFunc(listOf(env), IsOurs), string(filepath.ListSeparator))
 	}
 	return env.With(changes)

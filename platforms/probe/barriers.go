@@ -1,13 +1,15 @@
 package probe
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// tryAddingDrivers tests a launch where the loader takes no vendors folder, so that drivers can only be added to those
-// that load anyway. A device that stays hidden even so gets a Barrier, so that `clresolve run` is not advised for it.
+// tryAddingDrivers tests a launch where the loader takes no vendors folder, and may ignore both added drivers and the
+// filter. A device that stays hidden even so gets a Barrier, so that `clresolve run` is not advised for it.
 func (p *prober) tryAddingDrivers() {
 	m := p.machine
 	hidden := func(d platforms.Device) bool { return !d.Visible && d.Usable() }
@@ -16,7 +18,7 @@ func (p *prober) tryAddingDrivers() {
 	}
 	barrier, t := platforms.BarrierLoader, &childResult{}
 	switch {
-	case slices.ContainsFunc(m.Drivers, p.breaksEveryLaunch):
+	case slices.ContainsFunc(m.Drivers, p.breaksLoader) && !p.canFilter():
 		barrier = platforms.BarrierFault
 	case m.Loader.Outcome.State == platforms.StateMissing:
 		return // A driver package or a build may bring a loader that can show the device.
@@ -37,7 +39,12 @@ func (p *prober) tryAddingDrivers() {
 
 // listWithAdded returns what the loader shows in the environment that a launch with these drivers would have.
 func (p *prober) listWithAdded(drivers []*platforms.Driver) *childResult {
-	env, _ := p.expose(drivers, "") // Only writing a folder can fail.
+	f := p.filter
+	if scratch, err := os.MkdirTemp("", "clresolve-filter-"); err == nil {
+		defer os.RemoveAll(scratch)
+		f = p.filterLeavingOut(drivers, filepath.Join(scratch, "vendors"))
+	}
+	env, _ := p.expose(f, drivers, "") // Only writing a folder can fail.
 	t := p.run(p.ctx, p.loaderJob(env), p.loaderDeadline(len(drivers)))
 	if works := !t.Outcome.Broken() && p.showsAll(t, drivers); works || t.Outcome.Broken() {
 		p.record(platforms.GuessTogether, librariesOf(drivers), nil, t, works)
@@ -45,8 +52,8 @@ func (p *prober) listWithAdded(drivers []*platforms.Driver) *childResult {
 	return t
 }
 
-// breaksEveryLaunch reports whether the driver crashes or hangs the loader, and no variable can exclude it.
-func (p *prober) breaksEveryLaunch(driver platforms.Driver) bool {
+// breaksLoader reports whether the driver crashes or hangs the loader, and only the filter could exclude it.
+func (p *prober) breaksLoader(driver platforms.Driver) bool {
 	return crashedOrHung(driver.Outcome) && p.alwaysLoads(driver.Library) && p.machine.Loader.Outcome.Broken()
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/child"
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/internal/vmlimit"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/internal/opencl"
@@ -31,6 +32,8 @@ type job struct {
 	Library string
 	Direct  bool
 	Eager   bool
+	// Only, if set, is the one device to list, as a launch's filter hides the driver's others.
+	Only *native.Device
 	// Drivers are the libraries that a loader's platforms may belong to.
 	Drivers []string
 	// Test asks for the test kernel on every device but those in Skip.
@@ -140,6 +143,9 @@ func (j job) serve(send func(event)) {
 		shown.Outcome.State = platforms.StateDeclined
 	}
 	devices := shown.describe(found, j.owners(found))
+	if j.Only != nil {
+		devices = shown.keep(*j.Only, devices)
+	}
 	send(event{Listing: &shown})
 	if j.Kernels != nil {
 		j.Kernels.serve(shown, devices, send)
@@ -216,6 +222,24 @@ func (l *listing) describe(found []opencl.Platform, owners map[uintptr]string) (
 		l.Platforms = append(l.Platforms, about)
 	}
 	return devices
+}
+
+// keep narrows a driver's own listing as the filter would, and returns what is left of its devices.
+func (l *listing) keep(only native.Device, devices []opencl.Device) []opencl.Device {
+	var addresses []string
+	for _, listed := range l.Devices {
+		addresses = append(addresses, listed.Facts.PCI)
+	}
+	i := only.Among(addresses)
+	if i < 0 {
+		l.Platforms, l.Devices = nil, nil
+		return nil
+	}
+	listed := l.Devices[i]
+	platform := l.Platforms[min(listed.Position.Platform, len(l.Platforms)-1)]
+	platform.Devices, listed.Key.Ordinal, listed.Position = 1, 0, Position{}
+	l.Platforms, l.Devices = []platforms.Platform{platform}, []listedDevice{listed}
+	return devices[i : i+1]
 }
 
 // nextDeviceKey numbers devices as they come, each driver's from zero.

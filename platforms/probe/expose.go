@@ -29,6 +29,10 @@ type View struct {
 	Positions map[string]Position `json:"positions"`
 	// Confined is whether it showed no driver but those that were asked for.
 	Confined bool `json:"confined"`
+	// Filter is the path of the library that hides devices under Env, if one does.
+	Filter string `json:"filter,omitempty"`
+	// Elevated is whether the user is an administrator on Windows, for whom most loaders ignore the filter.
+	Elevated bool `json:"elevated,omitempty"`
 }
 
 // Expose shows the application's loader just the given drivers of m, as far as the system allows, and looks at the
@@ -40,7 +44,7 @@ func Expose(ctx context.Context, options Options, m *platforms.Machine, drivers 
 		return nil, err
 	}
 	defer p.cancel(nil)
-	view, err := p.view(drivers, dir)
+	view, err := p.viewLeavingOut(drivers, dir)
 	return view, cmp.Or(err, p.close())
 }
 
@@ -57,50 +61,71 @@ func newProberFor(ctx context.Context, options Options, m *platforms.Machine) (*
 	return p, nil
 }
 
-func (p *prober) view(drivers []*platforms.Driver, dir string) (_ *View, err error) {
+func (p *prober) view(f filter, drivers []*platforms.Driver, dir string) (*View, error) {
 	m := p.machine
-	view := &View{Positions: map[string]Position{}, Outcome: platforms.Outcome{State: platforms.StateMissing}}
-	if view.Env, err = p.expose(drivers, dir); err != nil {
-		return nil, err
-	}
-	for _, driver := range p.options.Packages {
-		if !p.loader.present() && driver.Loader != "" {
-			p.loader = readLoader(driver.Loader, true)
-		}
-	}
+	env, err := p.expose(f, drivers, f.folder(dir))
 	switch {
-	case !p.loader.present():
+	case err != nil:
+		return nil, err
+	case !p.findLoader():
+		view := p.unseenView(env, f, platforms.Outcome{State: platforms.StateMissing})
 		view.Confined = true
 		return view, nil
 	case p.loader.takesFolder():
 		// ocl-icd might sort a newly added driver first, which would change the platforms' indexes.
 		if len(drivers) > 1 && drivers[0].Visible {
-			view.Env["OCL_ICD_PLATFORM_SORT"] = "none"
+			env["OCL_ICD_PLATFORM_SORT"] = "none"
 		}
-	case len(drivers) == 0 && len(m.Devices) == 0 && len(m.Drivers) == 0, slices.ContainsFunc(m.Drivers, p.breaksEveryLaunch):
+	case f.path != "":
+	case len(drivers) == 0 && len(m.Devices) == 0 && len(m.Drivers) == 0, slices.ContainsFunc(m.Drivers, p.breaksLoader):
 		// There is nothing to learn: the loader would list the same drivers, or crash or hang again.
-		view.Outcome = m.Loader.Outcome
-		return view, nil
+		return p.unseenView(env, f, m.Loader.Outcome), nil
 	}
-	t := p.run(p.ctx, p.loaderJob(view.Env), p.loaderDeadline(len(drivers)))
-	view.Outcome = t.Outcome
+	return p.viewOf(p.run(p.ctx, p.loaderJob(env), p.loaderDeadline(len(drivers))), env, f, librariesOf(drivers)), nil
+}
+
+// findLoader takes a driver package's loader if the application has none, and reports whether there is one.
+func (p *prober) findLoader() bool {
+	for _, driver := range p.options.Packages {
+		if !p.loader.present() && driver.Loader != "" {
+			p.loader = readLoader(driver.Loader, true)
+		}
+	}
+	return p.loader.present()
+}
+
+// unseenView is a view with no listing.
+func (p *prober) unseenView(env map[string]string, f filter, outcome platforms.Outcome) *View {
+	return &View{Env: env, Filter: f.path, Elevated: p.elevated, Outcome: outcome, Positions: map[string]Position{}}
+}
+
+// viewOf tells what a loader listed, when it was to show just some libraries.
+func (p *prober) viewOf(t *childResult, env map[string]string, f filter, libraries []string) *View {
+	view := p.unseenView(env, f, t.Outcome)
 	view.Confined = !t.Outcome.Broken() && !slices.ContainsFunc(t.Platforms, func(shown platforms.Platform) bool {
-		return !slices.Contains(librariesOf(drivers), shown.Driver)
+		return !slices.Contains(libraries, shown.Driver)
 	})
-	devices := devicesByKey(m)
+	devices := devicesByKey(p.machine)
 	for _, listed := range t.Devices {
 		if device := devices[listed.Key]; device != nil {
 			view.Positions[device.ID] = listed.Position
 		}
 	}
-	return view, nil
+	return view
 }
 
-// expose returns the variables under which the loader finds the drivers: in dir, where it takes a folder.
-// On Windows drivers can only be added to those that are registered, and Apple's framework takes none at all.
-func (p *prober) expose(drivers []*platforms.Driver, dir string) (map[string]string, error) {
+// expose returns the variables under which the loader finds the drivers: in dir, where it takes a folder, with the filter
+// in the place of its driver. On Windows they are added to those that are registered, and the filter goes ahead of all.
+// Apple's framework takes none.
+func (p *prober) expose(f filter, drivers []*platforms.Driver, dir string) (map[string]string, error) {
 	env := map[string]string{}
 	var unseen []string
+	if f.path != "" {
+		unseen = []string{f.path}
+	}
+	if f.path != "" || f.rule.Exclusive && p.loader.takesFolder() {
+		env = f.rule.Variables()
+	}
 	for _, driver := range drivers {
 		maps.Copy(env, driver.Env)
 		if !p.alwaysLoads(driver.Library) {
@@ -115,7 +140,11 @@ func (p *prober) expose(drivers []*platforms.Driver, dir string) (map[string]str
 	env["OCL_ICD_VENDORS"], env["OCL_ICD_FILENAMES"] = dir+"/", ""
 	var paths []string
 	for _, driver := range drivers {
-		paths = append(paths, p.paths[driver.Library])
+		if f.narrows(driver.Library) {
+			paths = append(paths, f.path)
+		} else {
+			paths = append(paths, p.paths[driver.Library])
+		}
 	}
 	return env, writeVendors(dir, paths)
 }

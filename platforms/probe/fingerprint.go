@@ -41,7 +41,7 @@ func Fingerprint(options Options) (string, error) {
 	digest := sha256.New()
 	groups, _ := os.Getgroups()
 	fmt.Fprintln(digest, bootID(), os.Geteuid(), groups, s.env.Get("HOME"), s.env.Get("XDG_CACHE_HOME"),
-		variablesWhere(s.env, families.IsWatched), options.App, options.Libraries, options.Sysroot, options.Packages, s.loader, s.entries, string(s.state))
+		variablesWhere(s.env, families.IsWatched), options.App, options.Libraries, options.Sysroot, options.Packages, s.loader, s.entries, s.filter, string(s.state))
 
 	self, _ := os.Executable()
 	// Installing any system library rewrites the linker's cache, so watching it covers the drivers' dependencies.

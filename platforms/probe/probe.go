@@ -101,6 +101,7 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	for i := range m.Drivers {
 		m.Drivers[i].Origin = originOf(&m.Drivers[i])
 	}
+	p.recordFilter()
 	m.Identify()
 	if err := p.close(); err != nil {
 		return nil, err
@@ -187,7 +188,11 @@ func (p *prober) preloaded() []string {
 
 // directJob loads a driver with no loader, in the mode that the application's loader would use.
 func (p *prober) directJob(library string, env map[string]string) job {
-	return job{Library: p.paths[library], Direct: true, Eager: !p.loader.oclICD, env: env}
+	j := job{Library: p.paths[library], Direct: true, Eager: !p.loader.oclICD, env: env}
+	if p.filter.narrows(library) {
+		j.Only = &p.filter.rule.Device
+	}
+	return j
 }
 
 func (p *prober) runDirect(j job) *childResult {

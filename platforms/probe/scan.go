@@ -21,7 +21,13 @@ type driverScan struct {
 	// vendorsOverridden is whether the user has pointed the loader at another vendors folder. That is deliberate, so
 	// drivers registered only in the usual folder are ignored.
 	vendorsOverridden bool
-	entries           []platforms.Entry
+	// readsFilenames is whether the loader reads OCL_ICD_FILENAMES in this user's processes.
+	readsFilenames bool
+	// elevated is whether the user is an administrator on Windows, and the loader is new enough to know that variable.
+	elevated bool
+	entries  []platforms.Entry
+	// filter is that of the launch that the variables come from.
+	filter filter
 	// paths gives, for a library's real path, the path by which to load it. They differ in what $ORIGIN means.
 	paths map[string]string
 	// offPath returns the folders outside the linker's search path where vendors' installers put libraries.
@@ -44,10 +50,12 @@ func scanDrivers(options Options) (*driverScan, error) {
 	for _, driver := range options.Packages {
 		s.add(platforms.Entry{Route: platforms.RoutePrefix, Source: driver.ICD, Name: driver.ICD})
 	}
+	s.seeThroughFilter()
 	return s, nil
 }
 
 func (s *driverScan) addFilenames(read bool) {
+	s.readsFilenames = read
 	for _, name := range filepath.SplitList(s.env.Get("OCL_ICD_FILENAMES")) {
 		if name != "" {
 			s.add(platforms.Entry{Route: platforms.RouteVariable, Source: "OCL_ICD_FILENAMES", Name: name, Read: read})

@@ -18,6 +18,7 @@ func (s *driverScan) addRegistered() {
 	facts := winsys.ReadRegistrations()
 	s.state, _ = json.Marshal(facts) // It is plain data.
 	s.vendors = s.loader.windows.Places()
+	s.elevated = facts.Elevated && s.loader.windows.Variable
 	s.addFilenames(facts.ReadsVariable(s.loader.windows))
 	for _, entry := range facts.Entries(s.loader.windows, runtime.GOARCH) {
 		if entry.Defect == platforms.DefectOtherBits {

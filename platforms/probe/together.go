@@ -67,7 +67,7 @@ func (p *prober) worksTogether(drivers []*platforms.Driver) bool {
 		return true // Do not report a failure that was never seen.
 	}
 	defer os.RemoveAll(scratch)
-	env, err := p.expose(drivers, scratch)
+	env, err := p.expose(p.filter, drivers, scratch)
 	if err != nil {
 		return true
 	}
@@ -126,7 +126,7 @@ func (p *prober) trySystemFolder() {
 		return !p.loads(d.Library) && slices.ContainsFunc(p.entries, inSystemFolder)
 	})
 	readsIt := slices.ContainsFunc(p.vendors, func(place string) bool { return realPath(filepath.Clean(place)) == realPath(folder) })
-	if !p.loader.takesFolder() || m.Loader.API.IsZero() || readsIt || !hidden && (!p.vendorsOverridden || p.anyUsable()) || len(glob(folder, "*.icd")) == 0 {
+	if !p.loader.takesFolder() || p.filter.rule.Exclusive || m.Loader.API.IsZero() || readsIt || !hidden && (!p.vendorsOverridden || p.anyUsable()) || len(glob(folder, "*.icd")) == 0 {
 		return
 	}
 	env := map[string]string{"OCL_ICD_VENDORS": folder}

@@ -26,7 +26,7 @@ func (p *prober) findUnregistered() {
 			continue
 		}
 		library := p.addLibraryPath(p.findAnywhere(name))
-		if library == "" || m.Driver(library) != nil {
+		if library == "" || m.Driver(library) != nil || p.filter.hides(library) {
 			continue
 		}
 		p.addDriver(library)

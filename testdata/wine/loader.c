@@ -33,8 +33,9 @@ static void add_from_variable(void) {
         return;
 #endif
 #ifdef VARIABLE
-    const char *names = getenv("OCL_ICD_FILENAMES");
-    for (char *name = strtok(strdup(names ? names : ""), ";"); name; name = strtok(NULL, ";")) add(name);
+    static char names[4096];
+    GetEnvironmentVariableA("OCL_ICD_FILENAMES", names, sizeof names);
+    for (char *name = strtok(names, ";"); name; name = strtok(NULL, ";")) add(name);
 #endif
 }
 

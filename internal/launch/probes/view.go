@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -15,15 +16,40 @@ import (
 // ErrNoFolder means that neither the cache folder nor the temporary one takes a private vendors folder.
 var ErrNoFolder = errors.New("there is no folder to put the list of drivers in")
 
-// cachedView is a measured launch, and a digest of its vendors folder as it then was.
+// cachedView is a measured launch, and a digest of its vendors folder and its filter as they then were.
 type cachedView struct {
 	*probe.View
 	Folder string `json:"folder"`
 }
 
-// View returns what the application sees of just these drivers or, if only is not nil, of that one device.
-// The vendors folder is named after the drivers and is never deleted, as a shell may hold its name for weeks.
-func (c *Cache) View(ctx context.Context, options probe.Options, m *platforms.Machine, drivers []*platforms.Driver, only *platforms.Device) (*probe.View, error) {
+// View returns what the application sees of just these drivers.
+func (c *Cache) View(ctx context.Context, options probe.Options, m *platforms.Machine, drivers []*platforms.Driver) (*probe.View, error) {
+	var libraries []string
+	for _, driver := range drivers {
+		libraries = append(libraries, driver.Library)
+	}
+	return c.view(ctx, options, libraries, strconv.Itoa(len(m.Devices)), func(options probe.Options, dir string) (*probe.View, error) {
+		return probe.Expose(ctx, options, m, drivers, dir)
+	})
+}
+
+// ViewOfOne returns what the application sees when every device but d is to be hidden.
+func (c *Cache) ViewOfOne(ctx context.Context, options probe.Options, m *platforms.Machine, d *platforms.Device) (*probe.View, error) {
+	return c.view(ctx, options, []string{d.Driver}, fmt.Sprint(len(m.Devices), d.ID), func(options probe.Options, dir string) (*probe.View, error) {
+		return probe.ExposeOnly(ctx, options, m, d, dir)
+	})
+}
+
+// ViewOfNone returns what the application sees when every device is to be hidden. It needs no probe of the machine.
+func (c *Cache) ViewOfNone(ctx context.Context, options probe.Options) (*probe.View, error) {
+	return c.view(ctx, options, nil, "none", func(options probe.Options, dir string) (*probe.View, error) {
+		return probe.ExposeOnly(ctx, options, &platforms.Machine{}, nil, dir)
+	})
+}
+
+// view measures a view, or recalls the one of the same libraries and variant.
+// The vendors folder is named after the libraries and is never deleted, as a shell may hold its name for weeks.
+func (c *Cache) view(ctx context.Context, options probe.Options, libraries []string, variant string, expose func(probe.Options, string) (*probe.View, error)) (*probe.View, error) {
 	e := c.entry(options)
 	if err := e.open(); err != nil {
 		return nil, err
@@ -31,29 +57,20 @@ func (c *Cache) View(ctx context.Context, options probe.Options, m *platforms.Ma
 	if e.fresh && e.record.Machine == nil {
 		e.keep(e.machine, e.tested)
 	}
-	var libraries []string
-	for _, driver := range drivers {
-		libraries = append(libraries, driver.Library)
-	}
 	folder := "vendors-" + digest(libraries)
-	key := fmt.Sprint(folder, len(m.Devices))
-	expose := func(dir string) (*probe.View, error) { return probe.Expose(ctx, e.options, m, drivers, dir) }
-	if only != nil {
-		key += only.ID
-		expose = func(dir string) (*probe.View, error) { return probe.ExposeOnly(ctx, e.options, m, only, dir) }
-	}
-	if known, ok := e.record.Views[key]; ok && known.View != nil && known.Folder == folderDigest(known.Env["OCL_ICD_VENDORS"]) {
+	key := folder + " " + variant
+	if known, ok := e.record.Views[key]; ok && known.View != nil && known.Folder == filesDigest(known.View) {
 		return known.View, nil
 	}
 
 	view, err := (*probe.View)(nil), ErrNoFolder
 	if e.dir != "" {
-		view, err = expose(filepath.Join(e.dir, folder))
+		view, err = expose(e.options, filepath.Join(e.dir, folder))
 	}
 	if err != nil && ctx.Err() == nil {
 		var scratch string
 		if scratch, err = probe.ScratchDir(); err == nil {
-			view, err = expose(filepath.Join(scratch, cacheFolder, folder))
+			view, err = expose(e.options, filepath.Join(scratch, cacheFolder, folder))
 		}
 	}
 	switch {
@@ -71,9 +88,19 @@ func (c *Cache) View(ctx context.Context, options probe.Options, m *platforms.Ma
 	if e.record.Views == nil {
 		e.record.Views = map[string]cachedView{}
 	}
-	e.record.Views[key] = cachedView{view, folderDigest(view.Env["OCL_ICD_VENDORS"])}
+	e.record.Views[key] = cachedView{view, filesDigest(view)}
 	e.save()
 	return view, nil
+}
+
+// filesDigest covers the files that a view depends on.
+func filesDigest(view *probe.View) string {
+	files := folderDigest(view.Env["OCL_ICD_VENDORS"])
+	if view.Filter != "" {
+		image, _ := os.ReadFile(view.Filter)
+		files += digest(image)
+	}
+	return files
 }
 
 // folderDigest covers a vendors folder's files in the order in which a loader reads them. It is "" if there is no folder.

@@ -53,7 +53,8 @@ static struct driver {
     word platforms[PLATFORMS], shown, shown_platform, shown_type;
     /* current is the device of the newest context, and sorting counts the questions with which ocl-icd ranks platforms. */
     uint32_t platform_count, has_devices, current, sorting;
-    int only;
+    /* The ordinal and the PCI bus of the one device to show. Either may be -1. */
+    int only, bus;
 } drivers[DRIVERS];
 static uint32_t driver_count;
 static struct { word handle, queue; } devices[DEVICES];
@@ -192,25 +193,44 @@ WATCHED(WRAPPER)
 #define ENTRY(name, ...) {#name, &row_##name, watch_##name},
 static const struct { const char *name; const struct row *row; function wrapper; } wrappers[] = {WATCHED(ENTRY)};
 
-/* Numbers a driver's devices as the probe does: through all its platforms, from 0. */
+/* Asks as Khronos, NVIDIA and AMD each have it. Returns -1 if none answers. */
+static int bus_of(struct driver *driver, word device) {
+    uint32_t answer[6] = {0};
+    if (!(int32_t)CALL(driver->real[DEVICE_INFO], device, 0x410F, 16, (word)answer)) return answer[1];
+    if (!(int32_t)CALL(driver->real[DEVICE_INFO], device, 0x4008, 4, (word)answer)) return answer[0];
+    return (int32_t)CALL(driver->real[DEVICE_INFO], device, 0x4037, 24, (word)answer) ? -1 : ((uint8_t *)answer)[21];
+}
+
+static uint64_t type_of(struct driver *driver, word device) {
+    uint64_t type = 0;
+    CALL(driver->real[DEVICE_INFO], device, 0x1000, sizeof type, (word)&type);
+    return type;
+}
+
+static void note_device(struct driver *driver, word device, int ordinal) {
+    if (!record) return;
+    uint32_t place = next_place(&record->device_count, DEVICES);
+    struct device_facts *facts = &record->devices[place];
+    devices[place].handle = device, facts->type = type_of(driver, device), facts->driver = number_of(driver), facts->ordinal = ordinal;
+    CALL(driver->real[DEVICE_INFO], device, 0x102B, sizeof facts->name - 1, (word)facts->name);
+}
+
+/* Numbers a driver's devices as the probe does: through all its platforms, from 0. It picks one as Device.Among does. */
 static void find_devices(struct driver *driver) {
     if (__atomic_exchange_n(&driver->has_devices, 1, __ATOMIC_ACQUIRE)) return;
-    int ordinal = 0;
+    int ordinal = 0, shown_ordinal = 0;
+    driver->shown = 0;
     for (word *platform = driver->platforms; platform < driver->platforms + driver->platform_count; platform++) {
         word list[DEVICES];
         uint32_t count = 0;
         if ((int32_t)CALL(driver->real[DEVICE_IDS], *platform, (uint32_t)ALL, DEVICES, (word)list, (word)&count)) continue;
         for (word *handle = list; handle < list + count && handle < list + DEVICES; handle++, ordinal++) {
-            uint64_t type = 0;
-            CALL(driver->real[DEVICE_INFO], *handle, 0x1000, sizeof type, (word)&type);
-            if (ordinal == driver->only) driver->shown = *handle, driver->shown_platform = *platform, driver->shown_type = type | DEFAULT;
-            if (!record || (driver->only >= 0 && ordinal != driver->only)) continue;
-            uint32_t place = next_place(&record->device_count, DEVICES);
-            struct device_facts *facts = &record->devices[place];
-            devices[place].handle = *handle, facts->type = type, facts->driver = number_of(driver), facts->ordinal = ordinal;
-            CALL(driver->real[DEVICE_INFO], *handle, 0x102B, sizeof facts->name - 1, (word)facts->name);
+            if (driver->only < 0) note_device(driver, *handle, ordinal);
+            else if (driver->bus < 0 ? ordinal == driver->only : bus_of(driver, *handle) == driver->bus && (!driver->shown || ordinal == driver->only))
+                driver->shown = *handle, driver->shown_platform = *platform, shown_ordinal = ordinal;
         }
     }
+    if (driver->shown) driver->shown_type = type_of(driver, driver->shown) | DEFAULT, note_device(driver, driver->shown, shown_ordinal);
 }
 
 static void note_question(struct driver *driver, word type, int only_counts) {
@@ -332,12 +352,17 @@ static void *get_extension(struct driver *driver, const char *name) {
     return real;
 }
 
-void *adopt(void *real, const char *library, int only) {
+void *adopt(void *real, const char *library, const char *only) {
     uint32_t n = 0;
     /* A driver that declined may have been unloaded, and another may now lie at its address. */
     while (n < driver_count && (drivers[n].get_extension != real || (record && strncmp(record->drivers[n].library, library, PATH - 1)))) n++;
     if (n == DRIVERS) return real;
-    if (n == driver_count) drivers[n].get_extension = real, drivers[n].only = only, driver_count++;
+    if (n == driver_count) {
+        char *rest = "";
+        drivers[n].only = only ? strtol(only, &rest, 10) : -1;
+        drivers[n].bus = *rest == ',' ? strtol(rest + 1, NULL, 16) : -1;
+        drivers[n].get_extension = real, driver_count++;
+    }
     /* A driver that was unloaded and has come back has a new table. */
     void **table = drivers[n].table;
     if (table && table[DEVICE_IDS] && table[DEVICE_IDS] != (void *)list_devices) drivers[n].table = NULL, drivers[n].platform_count = drivers[n].has_devices = 0;

@@ -1,4 +1,4 @@
-/* On Linux, a driver that stands in for a real one, and shows one of its devices. CLRESOLVE_SHOW is ORDINAL;LIBRARY. */
+/* On Linux, a driver that stands in for a real one, and shows one of its devices. CLRESOLVE_SHOW is ORDINAL[,BUS];LIBRARY. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     const char *shown = getenv("CLRESOLVE_SHOW"), *library = shown ? strchr(shown, ';') : NULL;
     if (!driver && library && (driver = dlopen(library + 1, RTLD_LAZY))) {
         void *real = dlsym(driver, EXTENSION_FUNCTION);
-        find = real ? adopt(real, library + 1, atoi(shown)) : NULL;
+        find = real ? adopt(real, library + 1, shown) : NULL;
     }
     void *found = find ? find(name) : NULL;
     /* ocl-icd takes this one from a driver's symbols too. */

@@ -42,8 +42,8 @@ struct record {
 extern struct record *record;
 
 /* Returns what a loader should get in place of a driver's clGetExtensionFunctionAddress.
- * With only >= 0, the driver shows no device but the one of that ordinal. */
-void *adopt(void *get_extension, const char *library, int only);
+ * If only is not NULL it starts with ORDINAL[,BUS], and the driver shows no other device. */
+void *adopt(void *get_extension, const char *library, const char *only);
 
 void note_failed_open(const char *name, const char *error, int by_loader);
 void copy_text(char *to, size_t room, const char *from);

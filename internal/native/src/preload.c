@@ -163,7 +163,7 @@ EXPORT void *dlsym(void *library, const char *name) {
     struct link_map *driver;
     void *real = dlinfo(library, RTLD_DI_LINKMAP, &driver) ? NULL : real_dlsym(library, name);
     record->loading[0] = 0;
-    return real ? adopt(real, driver->l_name, -1) : NULL;
+    return real ? adopt(real, driver->l_name, NULL) : NULL;
 }
 
 __attribute__((destructor)) static void finish(void) {

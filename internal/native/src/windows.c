@@ -1,12 +1,14 @@
 /* On Windows, a driver with no platform that is first in OCL_ICD_FILENAMES. It edits the imports of the loader that
- * opens it, and so sees each driver after it. CLRESOLVE_SHOW, if set, is ORDINAL;LIBRARY, or anything else for none. */
+ * opens it, and so sees each driver after it. CLRESOLVE_SHOW, if set, is ORDINAL[,BUS];LIBRARY, or anything else for
+ * none. CLRESOLVE_HIDE lists the drivers that must not even be opened. */
 #include <stdlib.h>
 #include <string.h>
 #include <windows.h>
 
 #include "native.h"
 
-static WCHAR shown[PATH];
+/* The two variables, as they were when the first loader started. Either may be NULL. */
+static WCHAR *shown, *hidden;
 
 uint64_t this_thread(void) { return GetCurrentThreadId(); }
 
@@ -65,7 +67,38 @@ static void open_record(void) {
     AddVectoredExceptionHandler(0, on_fault);
 }
 
+static WCHAR *variable(const WCHAR *name) {
+    DWORD size = GetEnvironmentVariableW(name, NULL, 0);
+    WCHAR *value = size > 1 ? calloc(size, sizeof *value) : NULL;
+    if (value) GetEnvironmentVariableW(name, value, size);
+    return value;
+}
+
+/* Gives the one name that a library has, however it was spelt. */
+static int resolve(WCHAR to[static PATH], const WCHAR *name) {
+    DWORD length = SearchPathW(NULL, name, L".dll", PATH, to, NULL);
+    if (!length || length >= PATH) return 0;
+    HANDLE file = CreateFileW(to, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+    if (file == INVALID_HANDLE_VALUE) return 0;
+    length = GetFinalPathNameByHandleW(file, to, PATH, VOLUME_NAME_NT);
+    CloseHandle(file);
+    return length < PATH;
+}
+
+static int is_listed(const WCHAR *library, const WCHAR *list) {
+    WCHAR wanted[PATH], item[PATH], found[PATH];
+    if (!list || !resolve(wanted, library)) return 0;
+    for (size_t length; *list; list += length + (list[length] == ';')) {
+        if ((length = wcscspn(list, L";")) >= PATH) continue;
+        memcpy(item, list, length * sizeof *item), item[length] = 0;
+        if (resolve(found, item) && !_wcsicmp(wanted, found)) return 1;
+    }
+    return 0;
+}
+
 static HMODULE WINAPI load_library_ex(const char *name, HANDLE file, DWORD flags) {
+    WCHAR wide[PATH];
+    if (name && MultiByteToWideChar(CP_ACP, 0, name, -1, wide, PATH) && is_listed(wide, hidden)) return SetLastError(ERROR_MOD_NOT_FOUND), NULL;
     if (record) COPY(record->loading, name);
     HMODULE module = LoadLibraryExA(name, file, flags);
     DWORD error = GetLastError();
@@ -81,12 +114,16 @@ static HMODULE WINAPI load_library(const char *name) { return load_library_ex(na
 static FARPROC WINAPI find_symbol(HMODULE module, const char *name) {
     FARPROC real = GetProcAddress(module, name);
     /* A name may be a small number. */
-    if (!real || (word)name < 0x10000 || strcmp(name, EXTENSION_FUNCTION) || module == module_at(shown, GET_MODULE_HANDLE_EX_FLAG_PIN)) return real;
-    const WCHAR *library = wcschr(shown, ';');
-    if (shown[0] && (!library || module != GetModuleHandleW(library + 1))) return NULL;
-    char path[PATH] = "";
-    name_module(path, module);
-    return adopt(real, path, shown[0] ? _wtoi(shown) : -1);
+    if (!real || (word)name < 0x10000 || strcmp(name, EXTENSION_FUNCTION) || module == module_at(&shown, GET_MODULE_HANDLE_EX_FLAG_PIN)) return real;
+    if (!shown && !record) return real;
+    WCHAR library[PATH] = {0};
+    GetModuleFileNameW(module, library, PATH - 1);
+    /* This keeps out a driver that was installed after the launch was prepared. */
+    if (shown && !is_listed(library, wcschr(shown, ';'))) return SetLastError(ERROR_PROC_NOT_FOUND), NULL;
+    char path[PATH] = "", only[PATH] = "";
+    narrow(path, library);
+    if (shown) narrow(only, shown);
+    return adopt(real, path, shown ? only : NULL);
 }
 
 static void edit_imports(char *base) {
@@ -105,11 +142,11 @@ static void edit_imports(char *base) {
 __declspec(dllexport) void *clGetExtensionFunctionAddress(const char *name) {
     HMODULE loader = module_at(__builtin_return_address(0), GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT);
     /* The loader unloads a driver that has nothing to offer. */
-    if (!loader || strcmp(name, "clIcdGetPlatformIDsKHR") || !module_at(shown, GET_MODULE_HANDLE_EX_FLAG_PIN)) return NULL;
-    GetEnvironmentVariableW(L"CLRESOLVE_SHOW", shown, PATH);
+    if (!loader || strcmp(name, "clIcdGetPlatformIDsKHR") || !module_at(&shown, GET_MODULE_HANDLE_EX_FLAG_PIN)) return NULL;
+    if (!shown && !hidden) shown = variable(L"CLRESOLVE_SHOW"), hidden = variable(L"CLRESOLVE_HIDE");
     open_record();
     if (record) name_module(record->loader, loader);
-    if (record || shown[0]) edit_imports((char *)loader);
+    if (record || shown || hidden) edit_imports((char *)loader);
     return NULL;
 }
 

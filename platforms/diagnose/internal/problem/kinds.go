@@ -121,6 +121,8 @@ var (
 	FeaturesOff    = kind(manifest.CodeDriverDisabled, RankDriver, driver, "keeps {names} switched off unless it is asked")
 	NoCache        = kind(manifest.CodeDriverDisabled, RankDriver, driver, "shows no device, as it cannot write its cache in this user's home folder")
 	FolderReplaced = kind(manifest.CodeDriverHidden, RankSystemFolder, "{name}", "replaces the system's folder of drivers, which offers {names}")
+	LaunchNarrows  = kind(manifest.CodeDriverHidden, RankReach, "the launch that this runs in", "shows {have}")
+	CardWithheld   = note(kind(manifest.CodeDriverHidden, RankCleanup, card, "is left out of the launch that this runs in"))
 	FolderUnneeded = note(kind(manifest.CodeDriverHidden, RankCleanup, "{name}", FolderReplaced.Says))
 )
 

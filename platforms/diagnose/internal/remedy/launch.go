@@ -27,11 +27,18 @@ type Run struct {
 }
 
 func (r Run) advise(v *facts.View) *Advice {
-	// Windows has no way to hide a driver.
-	if r.Driver == nil && v.OS == "windows" || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
+	// Not every loader on Windows lets a driver be hidden.
+	if r.Driver == nil && v.OS == "windows" && !v.TriedLaunch(nil) || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
 		return nil
 	}
 	return own(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)).verifiedIf(v.TriedLaunch(r.Driver))
+}
+
+// Widen leaves the launch that allows one device or none.
+type Widen struct{}
+
+func (Widen) advise(v *facts.View) *Advice {
+	return own(manifest.FixRun, "start the application with every device", runCommand(v, "--device", "auto"))
 }
 
 func runCommand(v *facts.View, flags ...string) manifest.Command {
@@ -72,7 +79,7 @@ func (r Unregister) advise(v *facts.View) *Advice {
 type RunOn struct{ Device *platforms.Device }
 
 func (r RunOn) advise(v *facts.View) *Advice {
-	if v.OS == "windows" || v.Pasted() { // Windows has no way to hide a driver.
+	if v.OS == "windows" || v.Pasted() { // Not every loader on Windows lets a driver be hidden.
 		return nil
 	}
 	return own(manifest.FixRun, "if a program crashes or picks the wrong device, start it with only "+v.DriverName(v.DriverOf(r.Device)),

@@ -17,12 +17,12 @@ import (
 // machineRules each look at the whole machine.
 var machineRules = []func(*facts.View) []*problem.Problem{
 	pastedMessages, loaderFailures, oldLoader, stuckCallers, badEntries, repeatedEntries, badLibraries, eachUnit,
-	replacedFolder, maskedDrivers, confinedCPUDrivers, secondDrivers, blockedServices, confinedServices, staleFlatpak, sandboxesWithoutGPU,
+	narrowLaunch, replacedFolder, maskedDrivers, confinedCPUDrivers, secondDrivers, blockedServices, confinedServices, staleFlatpak, sandboxesWithoutGPU,
 }
 
 // cardRules say why a card could have no device whatever was installed. The first to find a problem decides.
 var cardRules = []func(*facts.View, *facts.Unit) *problem.Problem{
-	reservedForVM, unknownCard, lacksDoubles, notOnMacOS, tooOld,
+	withheldCard, reservedForVM, unknownCard, lacksDoubles, notOnMacOS, tooOld,
 }
 
 // systemRules say why the system lets no driver use a card, given the best driver for it.

@@ -92,6 +92,26 @@ func switchedOff(v *facts.View, driver *platforms.Driver, d *platforms.Device, s
 	return p.Try(remedy.SetVariables{Env: env, Why: remedy.ToSwitchOn})
 }
 
+// narrowLaunch finds the user's choice of one device or none, where that leaves nothing that fits.
+func narrowLaunch(v *facts.View) []*problem.Problem {
+	if !v.Narrowed || v.Fits {
+		return nil
+	}
+	p := &problem.Problem{Kind: problem.LaunchNarrows, Have: "no device"}
+	if len(v.Devices) > 0 {
+		p.Have = v.Devices[0].ID + " and no other device"
+	}
+	return nonNil(p.Try(remedy.Widen{}).WithImpact(problem.Suspect))
+}
+
+// withheldCard keeps a card from being blamed on its driver, of which nothing can be learnt inside such a launch.
+func withheldCard(v *facts.View, u *facts.Unit) *problem.Problem {
+	if !v.Narrowed {
+		return nil
+	}
+	return ofCard(problem.CardWithheld, u)
+}
+
 // replacedFolder finds drivers that the user's own variable keeps out of sight.
 func replacedFolder(v *facts.View) []*problem.Problem {
 	name, trial := v.FolderVariable(), v.SystemFolderTrial()

@@ -1,0 +1,99 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/testdata/rig"
+)
+
+// sees starts a command under `clresolve run`, and expects the devices that the client prints, with no warning.
+func (w winePrefix) sees(want, device string, command ...string) {
+	w.Helper()
+	stdout, stderr, code := w.run(slices.Concat(launchOn(device), command)...)
+	if got := strings.Join(strings.Fields(stdout), " "); got != want || stderr != "" || code != 0 && want != "" || code != 3 && want == "" {
+		w.Errorf("on %s, %q saw %q, want %q; exit code %d\n%s", device, command, got, want, code, stderr)
+	}
+}
+
+func launchOn(device string) []string {
+	return []string{`C:\clresolve.exe`, "run", "--app", condaApp, "--prefix", `C:\empty`, "--device", device, "--"}
+}
+
+func wineOnly(w winePrefix) {
+	twins, other := w.driver("Twin", "count=2", "bus=1"), w.driver("Other", `log=C:\other.log`)
+	w.setKeys(map[string][]string{khronosKey: {enabled(strings.ToUpper(other)), enabled(twins)}})
+	w.sees("Other@0 Twin@1 Twin@2", "auto", client, condaLoader)
+	if env := w.ask(0, "env", "--app", condaApp, "--prefix", `C:\empty`).Env; env["OCL_ICD_FILENAMES"] != "" {
+		w.Errorf("a healthy machine's programs get %s", env["OCL_ICD_FILENAMES"])
+	}
+	w.sees("Other@0", "other", client, condaLoader)
+
+	loads := w.read(w.file("other.log"))
+	w.sees("Twin@2", "02:00", client, condaLoader)
+	w.sees("", "off", client, condaLoader)
+	w.compile("linked.exe", "-DLINKED", "-DVARIABLE", rig.Testdata("wine", "client.c"), rig.Testdata("wine", "loader.c"))
+	w.sees("Twin@1", "01:00", `C:\linked.exe`)
+	w.sees("", "off", `C:\linked.exe`)
+	if w.read(w.file("other.log")) != loads {
+		w.Error("a hidden driver was loaded")
+	}
+
+	// Inside a launch, check sees what the program does, and another launch may choose again.
+	inside := w.exits(0, append(launchOn("02:00"), `C:\clresolve.exe`, "check")...)
+	if w.contains(inside, "twin-02:00.0"); strings.Contains(inside, "01:00.0") || strings.Contains(inside, "Other") || strings.Contains(inside, "clresolv.dll") {
+		w.Errorf("got:\n%s", inside)
+	}
+	w.contains(w.exits(3, append(launchOn("off"), `C:\clresolve.exe`, "check")...), "launch that this runs in shows no device")
+	w.sees("Twin@1", "off", append(launchOn("01:00"), client, condaLoader)...)
+	w.sees("Other@0 Twin@1 Twin@2", "02:00", append(launchOn("auto"), client, condaLoader)...)
+
+	// The variables of env hold against a driver that is installed later.
+	env := w.ask(0, "env", "--app", condaApp, "--prefix", `C:\empty`, "--device", "02:00").Env
+	shell := w
+	for name, value := range env {
+		shell = shell.with(name + "=" + value)
+	}
+	w.setKeys(map[string][]string{khronosKey: {enabled(w.driver("Later")), enabled(other), enabled(twins)}})
+	if got := shell.exits(0, client, condaLoader); got != "Twin@2\n" {
+		w.Errorf("got %q", got)
+	}
+}
+
+// wineUnfiltered has the loaders that cannot be made to hide a driver.
+func wineUnfiltered(w winePrefix) {
+	w.setKeys(map[string][]string{khronosKey: {enabled(w.driver("Twin", "count=2", "bus=1"))}})
+	for loader, fixes := range map[string]int{currentLoader: 1, oldLoader: 0} {
+		for device, want := range map[string]string{"off": "no way to hide its drivers", "02:00": "no way here to hide twin-01:00.0"} {
+			f := w.finding(w.ask(0, "env", "--loader", loader, "--prefix", `C:\empty`, "--device", device), manifest.CodeChoiceUnenforced)
+			if w.contains(f.Summary, want); len(f.Fixes) != fixes || fixes > 0 && !strings.Contains(fmt.Sprint(f.Fixes), "administrator") {
+				w.Errorf("%s: got %+v", loader, f.Fixes)
+			}
+		}
+		w.contains(w.exits(0, `C:\clresolve.exe`, "run", "--loader", loader, "--prefix", `C:\empty`, "--device", "off", "--", client, loader), "Twin@1\nTwin@2\n")
+	}
+}
+
+// wineLeftOut has drivers that would take a program down, one of them as soon as it is opened.
+func wineLeftOut(w winePrefix) {
+	w.setKeys(map[string][]string{khronosKey: {
+		enabled(w.driver("Early", "fault=exit", "at=load")), enabled(w.driver("First")), enabled(w.driver("Second")), enabled(w.driver("segv", "fault=segv")),
+	}})
+	if stdout, _, _ := w.run(client, condaLoader); stdout != "" {
+		w.Errorf("started plainly, it saw %q", stdout)
+	}
+	r := w.ask(3, "check", anyDevice, "--app", condaApp)
+	if w.contains(fmt.Sprint(w.finding(r, manifest.CodeDriverCrashed).Fixes), "leaves this driver out"); r.Status != "needs-run" {
+		w.Errorf("the status is %s", r.Status)
+	}
+	w.sees("First@0 Second@0", "auto", client, condaLoader)
+	w.sees("Second@0", "second", client, condaLoader)
+	w.sees("", "off", client, condaLoader)
+	if inside := w.exits(0, append(launchOn("auto"), `C:\clresolve.exe`, "check")...); strings.Contains(inside, "segv") {
+		w.Errorf("got:\n%s", inside)
+	}
+}
