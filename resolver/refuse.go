@@ -58,6 +58,8 @@ func (p *planner) refuse(v *verdict, subject, why string) (Refusal, manifest.Fin
 		refusal.Verdict = "This machine has a device that fits, but an application " + closest.text + "."
 	case aboutMachine && p.judge.pinned():
 		refusal.Verdict = "This machine's chosen device, " + p.judge.choice + ", is not " + closest.fit.needs.String() + "."
+	case aboutMachine && p.judge.machine.Narrowed:
+		refusal.Verdict = "This launch does not show " + closest.fit.needs.String() + "."
 	case aboutMachine:
 		refusal.Verdict = "This machine does not have " + closest.fit.needs.String() + "."
 	case v.grade == doubtful:

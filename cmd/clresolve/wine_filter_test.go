@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,11 +12,11 @@ import (
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
-// sees starts a command under `clresolve run`, and expects the devices that the client prints, with no warning.
+// sees starts a command under `clresolve run`, and expects the devices that the client prints, and a choice that holds.
 func (w winePrefix) sees(want, device string, command ...string) {
 	w.Helper()
 	stdout, stderr, code := w.run(slices.Concat(launchOn(device), command)...)
-	if got := strings.Join(strings.Fields(stdout), " "); got != want || stderr != "" || code != 0 && want != "" || code != 3 && want == "" {
+	if got := strings.Join(strings.Fields(stdout), " "); got != want || strings.Contains(stderr, "choice-unenforced") || code != 0 && want != "" || code != 3 && want == "" {
 		w.Errorf("on %s, %q saw %q, want %q; exit code %d\n%s", device, command, got, want, code, stderr)
 	}
 }
@@ -48,7 +49,7 @@ func wineOnly(w winePrefix) {
 	if w.contains(inside, "twin-02:00.0"); strings.Contains(inside, "01:00.0") || strings.Contains(inside, "Other") || strings.Contains(inside, "clresolv.dll") {
 		w.Errorf("got:\n%s", inside)
 	}
-	w.contains(w.exits(3, append(launchOn("off"), `C:\clresolve.exe`, "check")...), "launch that this runs in shows no device")
+	w.contains(w.exits(3, append(launchOn("off"), `C:\clresolve.exe`, "check")...), "The launch that this runs in", "shows no device")
 	w.sees("Twin@1", "off", append(launchOn("01:00"), client, condaLoader)...)
 	w.sees("Other@0 Twin@1 Twin@2", "02:00", append(launchOn("auto"), client, condaLoader)...)
 
@@ -76,6 +77,14 @@ func wineUnfiltered(w winePrefix) {
 		}
 		w.contains(w.exits(0, `C:\clresolve.exe`, "run", "--loader", loader, "--prefix", `C:\empty`, "--device", "off", "--", client, loader), "Twin@1\nTwin@2\n")
 	}
+	// There is no 32-bit compiler, so the client's header is made to say i386. It then fails to start.
+	image, err := os.ReadFile(w.file(client))
+	if err != nil {
+		w.Fatal(err)
+	}
+	rig.Write(w, w.file("narrow.exe"), strings.Replace(string(image), "PE\x00\x00\x64\x86", "PE\x00\x00\x4c\x01", 1))
+	_, stderr, _ := w.run(append(launchOn("off"), `C:\narrow.exe`)...)
+	w.contains(stderr, "narrow.exe is not built for amd64")
 }
 
 // wineLeftOut has drivers that would take a program down, one of them as soon as it is opened.

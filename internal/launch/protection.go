@@ -8,15 +8,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/manifest"
 )
 
 // Caveats returns warnings about starting one program, given by its path, in the environment.
 func (e *Environment) Caveats(program string) []manifest.Finding {
-	if runtime.GOOS != "darwin" {
+	switch runtime.GOOS {
+	case "darwin":
+		return e.protectionCaveats(program)
+	case "windows":
+		return e.architectureCaveats(program)
+	}
+	return nil
+}
+
+// architectureCaveats knows that a program of another architecture cannot load the filter, and has its own drivers.
+func (e *Environment) architectureCaveats(program string) []manifest.Finding {
+	if e.view == nil || e.view.Filter == "" {
 		return nil
 	}
-	return e.protectionCaveats(program)
+	var caveats Environment
+	if info, err := binary.Inspect(program); err == nil && !slices.Contains(info.Arch, runtime.GOARCH) {
+		caveats.warn(manifest.CodeChoiceUnenforced, "", "%s is not built for %s, so no driver can be hidden from it.", program, runtime.GOARCH)
+	}
+	return caveats.Findings
 }
 
 // protectionCaveats knows that macOS takes the DYLD_ variables from its own programs, and so from all that they start.

@@ -14,6 +14,16 @@ import (
 	"github.com/clresolve/clresolve/platforms"
 )
 
+// newFolder leaves the folder to go with Wine's prefix, as os.RemoveAll fails under Wine 8.
+func newFolder(t *testing.T) string {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "trace-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return folder
+}
+
 // fakeDriver returns a copy of the fake driver with these settings. TestWine supplies it, the client and its loader.
 func fakeDriver(t *testing.T, settings ...string) string {
 	t.Helper()
@@ -21,7 +31,7 @@ func fakeDriver(t *testing.T, settings ...string) string {
 	if err != nil {
 		t.Skip("this runs under TestWine")
 	}
-	library := filepath.Join(t.TempDir(), "fake.dll")
+	library := filepath.Join(newFolder(t), "fake.dll")
 	for file, content := range map[string][]byte{library: image, library + ".conf": []byte(strings.Join(settings, "\n"))} {
 		if err := os.WriteFile(file, content, 0o644); err != nil {
 			t.Fatal(err)
@@ -32,7 +42,7 @@ func fakeDriver(t *testing.T, settings ...string) string {
 
 func watchClient(t *testing.T, options Options, variables map[string]string) (*Trace, *Process) {
 	t.Helper()
-	options.CacheDir = t.TempDir()
+	options.CacheDir = newFolder(t)
 	seen, err := Watch(t.Context(), environ.Env(nil).With(variables), options, func(ctx context.Context, env environ.Env) error {
 		cmd := exec.CommandContext(ctx, os.Getenv("CLRESOLVE_TEST_CLIENT"), os.Getenv("CLRESOLVE_TEST_LOADER"))
 		cmd.Env = env
@@ -88,7 +98,7 @@ func TestWindowsRecordsWhereAProgramFailed(t *testing.T) {
 
 func TestWindowsWatchesAndFiltersAtOnce(t *testing.T) {
 	twins, hidden := fakeDriver(t, "count=2"), fakeDriver(t, "fault=segv", "at=load")
-	filter, err := native.Filter.Place(t.TempDir())
+	filter, err := native.Filter.Place(newFolder(t))
 	if err != nil {
 		t.Fatal(err)
 	}

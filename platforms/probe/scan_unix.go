@@ -47,12 +47,14 @@ func (s *driverScan) addVendorFolders() {
 		}
 		place, s.vendorsOverridden = value, true
 		s.addFile(place, true)
+	case value == os.DevNull || s.loader.readsFilenames && value == s.env.Get("OCL_ICD_FILENAMES"): // As a launch may set it.
+		place, s.vendorsOverridden = value, true
 	default:
 		place, s.vendorsOverridden = value, true
 		s.add(platforms.Entry{Route: platforms.RouteVariable, Source: "OCL_ICD_VENDORS", Name: value, Read: true})
 	}
 	s.vendors = append(s.vendors, place)
-	if s.loader.wheelHome != "" {
+	if s.loader.wheelHome != "" && (value == "" || isFolder(value)) {
 		s.vendors = append(s.vendors, filepath.Join(s.loader.wheelHome, ".libs"))
 		s.addFolder(s.vendors[1], true, 0)
 	}

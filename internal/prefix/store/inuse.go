@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/textfile"
@@ -69,10 +71,11 @@ func (s *Store) findHeirs(launches map[string]launch, running procs.Table) map[i
 	return heirs
 }
 
-// pathsIn returns the paths in an argument or a variable. A launch names its drivers in the files of a folder.
+// pathsIn returns the paths in an argument or a variable. A launch names its drivers in the files of a folder,
+// or in the filter's rule.
 func pathsIn(word string) []string {
 	name, value, _ := strings.Cut(word, "=")
-	paths := append(filepath.SplitList(value), word, value)
+	paths := append(filepath.SplitList(value), word, value, native.RuleIn(environ.Env{word}).Device.Driver)
 	if name == "OCL_ICD_VENDORS" {
 		entries, _ := os.ReadDir(value)
 		for _, entry := range entries {

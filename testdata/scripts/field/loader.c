@@ -1,12 +1,13 @@
 /* A stand-in for an application's own OpenCL 1.0 loader. Like the CUDA toolkit's, it reads OCL_ICD_FILENAMES and puts
  * no slash after OCL_ICD_VENDORS. Built with -DWHEEL it is like a pyopencl wheel's instead:
- * it reads the usual vendors folder, and one in the package. */
+ * it reads the usual vendors folder, and one in the package, unless OCL_ICD_VENDORS names a library. */
 #include <dlfcn.h>
 #include <glob.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef intptr_t word;
 
@@ -38,6 +39,8 @@ static void load_folder(const char *format, const char *folder) {
 #ifdef WHEEL
 static void load_all(void) {
     const char *vendors = getenv("OCL_ICD_VENDORS");
+    struct stat status;
+    if (vendors && *vendors && (stat(vendors, &status) || !S_ISDIR(status.st_mode))) return load(vendors);
     load_folder("%s/*.icd", vendors && *vendors ? vendors : "/etc/OpenCL/vendors");
     load_folder("%s/.libs/*.icd", getenv("PYOPENCL_HOME"));
 }
