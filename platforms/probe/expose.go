@@ -146,10 +146,12 @@ func (p *prober) expose(f filter, drivers []*platforms.Driver, dir string) (map[
 			paths = append(paths, p.paths[driver.Library])
 		}
 	}
-	// A pyopencl wheel's loader adds its own folder to any other, but not to a single library. Khronos's takes a
-	// library only from the second variable.
+	// A pyopencl wheel's loader adds its own folder to any other, but not to a single library.
 	if f.rule.Exclusive && p.loader.wheelHome != "" && len(glob(p.loader.wheelHome, ".libs/*.icd")) > 0 {
-		env["OCL_ICD_VENDORS"], env["OCL_ICD_FILENAMES"] = cmp.Or(first(paths), os.DevNull), first(paths)
+		env["OCL_ICD_VENDORS"] = cmp.Or(first(paths), os.DevNull)
+		if !p.loader.readsFilenames { // Khronos's loader, in a child, takes a library only from there.
+			env["OCL_ICD_FILENAMES"] = first(paths)
+		}
 		return env, nil
 	}
 	return env, writeVendors(dir, paths)

@@ -47,7 +47,7 @@ func (s *driverScan) addVendorFolders() {
 		}
 		place, s.vendorsOverridden = value, true
 		s.addFile(place, true)
-	case value == os.DevNull || s.loader.readsFilenames && value == s.env.Get("OCL_ICD_FILENAMES"): // As a launch may set it.
+	case value == os.DevNull: // A launch that shows nothing.
 		place, s.vendorsOverridden = value, true
 	default:
 		place, s.vendorsOverridden = value, true
