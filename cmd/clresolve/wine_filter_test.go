@@ -3,11 +3,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
@@ -105,4 +109,48 @@ func wineLeftOut(w winePrefix) {
 	if inside := w.exits(0, append(launchOn("auto"), `C:\clresolve.exe`, "check")...); strings.Contains(inside, "segv") {
 		w.Errorf("got:\n%s", inside)
 	}
+}
+
+// wineHook starts conda-forge's Python plainly. Its pyopencl and lightgbm are stand-ins that list the devices.
+func wineHook(w winePrefix) {
+	const app, loader = `C:\python`, `C:\python\Library\bin\OpenCL.dll`
+	rig.Run(w, "env", "CONDA_OVERRIDE_WIN=10", rig.Tool(w, "micromamba"), "create", "-qy", "-p", w.file(app), "--platform", "win-64", "-c", "conda-forge", "python=3.10")
+	if err := os.RemoveAll(w.file(app + `\lib`)); err != nil { // Wine would take it for Lib.
+		w.Fatal(err)
+	}
+	for _, name := range []string{"pyopencl", "lightgbm"} {
+		site := w.file(app + `\Lib\site-packages\` + name)
+		rig.Write(w, site+"/__init__.py", w.read(rig.Testdata("fakedriver", "buses.py")))
+		rig.Write(w, site+"-4.6.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: "+name+"\nVersion: 4.6.0\n")
+		rig.Write(w, site+"-4.6.0.dist-info/INSTALLER", "pip\n")
+	}
+	w.compile(loader, "-shared", rig.Testdata("wine", "loader.c"), "-DVARIABLE")
+	twins := enabled(w.driver("Twin", "count=2", "bus=1"))
+	w.setKeys(map[string][]string{khronosKey: {twins, enabled(w.driver("segv", "fault=segv"))}})
+	use := func(choice ...string) report.Report {
+		return w.ask(0, slices.Concat([]string{"use", "--app", app, "--prefix", `C:\hooked`}, choice)...)
+	}
+	imports := func(module string) string {
+		cmd := w.command(w.Context(), app+`\python.exe`, "-c", "import "+module, loader)
+		cmd.WaitDelay = time.Second // Python needs pipes, which Wine's services may hold open.
+		output, err := cmd.CombinedOutput()
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+			w.Errorf("%v\n%s", err, output)
+		}
+		return string(output)
+	}
+
+	use("02:00", "--only")
+	w.contains(imports("pyopencl"), "[2]")
+	use("auto")
+	w.contains(imports("pyopencl"), "[1, 2]")
+	// Wine's user is an administrator, for whom the loader inside LightGBM's wheel takes no filter.
+	w.contains(w.finding(use("off"), manifest.CodeChoiceUnenforced).Summary, "built into lightgbm")
+	w.contains(imports("pyopencl"), "[]")
+
+	// Nor does the system's loader. Then check names the device, and Python warns.
+	w.setKeys(map[string][]string{khronosKey: {twins}})
+	w.compile(loader, "-shared", rig.Testdata("wine", "loader.c"), "-DVARIABLE", "-DGUARDED")
+	w.contains(imports("pyopencl"), "[1, 2]", "no way to hide its drivers", "without administrator rights")
+	w.contains(w.exits(0, `C:\clresolve.exe`, "check", "pyopencl", "--quick", "--app", app), "twin-01:00.0", "choice-unenforced")
 }

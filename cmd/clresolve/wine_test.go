@@ -43,6 +43,7 @@ func TestWine(t *testing.T) {
 		{"kernel", wineKernel}, {"registry", wineRegistry}, {"adapter", wineAdapter}, {"crash", wineCrash}, {"hang", wineHang},
 		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
 		{"only", wineOnly}, {"unfiltered", wineUnfiltered}, {"left-out", wineLeftOut},
+		{"hook", wineHook},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(w.in(t)) })

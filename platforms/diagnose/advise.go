@@ -57,7 +57,7 @@ func merge(found []*problem.Problem) (merged []*finding) {
 // addFallbacks makes sure that a machine with no device that fits gets some advice: a CPU driver or, if nothing else
 // can be fixed, other hardware.
 func addFallbacks(v *facts.View, findings []*finding) {
-	if v.Fits || v.Undecided || v.Loss() != nil && !v.Process.Contained {
+	if v.Fits || v.Undecided || v.Narrowed || v.Loss() != nil && !v.Process.Contained {
 		return
 	}
 	reasons := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool {
