@@ -142,7 +142,7 @@ func wineHook(w winePrefix) {
 
 	use("02:00", "--only")
 	w.contains(imports("pyopencl"), "[2]")
-	use("auto")
+	use("01:00")
 	w.contains(imports("pyopencl"), "[1, 2]")
 	// Wine's user is an administrator, for whom the loader inside LightGBM's wheel takes no filter.
 	w.contains(w.finding(use("off"), manifest.CodeChoiceUnenforced).Summary, "built into lightgbm")
