@@ -130,8 +130,8 @@ func wineHook(w winePrefix) {
 	use := func(choice ...string) report.Report {
 		return w.ask(0, slices.Concat([]string{"use", "--app", app, "--prefix", `C:\hooked`}, choice)...)
 	}
-	imports := func(module string) string {
-		cmd := w.command(w.Context(), app+`\python.exe`, "-c", "import "+module, loader)
+	python := func() string {
+		cmd := w.command(w.Context(), app+`\python.exe`, "-c", "import pyopencl", loader)
 		cmd.WaitDelay = time.Second // Python needs pipes, which Wine's services may hold open.
 		output, err := cmd.CombinedOutput()
 		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
@@ -141,16 +141,16 @@ func wineHook(w winePrefix) {
 	}
 
 	use("02:00", "--only")
-	w.contains(imports("pyopencl"), "[2]")
+	w.contains(python(), "[2]")
 	use("01:00")
-	w.contains(imports("pyopencl"), "[1, 2]")
+	w.contains(python(), "[1, 2]")
 	// Wine's user is an administrator, for whom the loader inside LightGBM's wheel takes no filter.
 	w.contains(w.finding(use("off"), manifest.CodeChoiceUnenforced).Summary, "built into lightgbm")
-	w.contains(imports("pyopencl"), "[]")
+	w.contains(python(), "[]")
 
 	// Nor does the system's loader. Then check names the device, and Python warns.
 	w.setKeys(map[string][]string{khronosKey: {twins}})
 	w.compile(loader, "-shared", rig.Testdata("wine", "loader.c"), "-DVARIABLE", "-DGUARDED")
-	w.contains(imports("pyopencl"), "[1, 2]", "no way to hide its drivers", "without administrator rights")
+	w.contains(python(), "[1, 2]", "no way to hide its drivers", "without administrator rights")
 	w.contains(w.exits(0, `C:\clresolve.exe`, "check", "pyopencl", "--quick", "--app", app), "twin-01:00.0", "choice-unenforced")
 }

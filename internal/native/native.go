@@ -30,9 +30,13 @@ type Library struct {
 	image string
 }
 
-// Watcher records a process's OpenCL calls. Filter hides devices and drivers by a [Rule].
-// On Windows they are one file, which must be the first of OCL_ICD_FILENAMES.
-var Watcher, Filter = Library{watcherName, watcher}, Library{filterName, filter}
+// The libraries. On Windows they are one file, which must be the first of OCL_ICD_FILENAMES.
+var (
+	// Watcher records a process's OpenCL calls.
+	Watcher = Library{watcherName, watcher}
+	// Filter hides devices and drivers by a [Rule].
+	Filter = Library{filterName, filter}
+)
 
 // Exists reports whether this system has the library.
 func (l Library) Exists() bool { return l.image != "" }
