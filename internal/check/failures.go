@@ -13,6 +13,7 @@ import (
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
+	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -161,6 +162,9 @@ func (j *prediction) noKernel() (o *obstacle) {
 	switch offered := p.Offered(); {
 	case j.Choice == resolver.ChoiceNone && !hasPlatform:
 		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")), "you have switched OpenCL off")
+	case p.Variables != nil && p.Variables.Get(probe.DeviceVariable) == resolver.ChoiceNone && !hasPlatform:
+		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixRun, "start it with every device", manifest.Own("run", "--device", "auto", "--", "COMMAND")),
+			"you have switched OpenCL off for its launch")
 	case len(offered) > 0 && len(p.Builds) > 0:
 		o = j.observed(manifest.CodeNeedUnmet, nil, "it built its kernels, and launched none")
 	case len(offered) > 0:
