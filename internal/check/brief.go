@@ -21,6 +21,8 @@ type Brief struct {
 	Candidates                []string
 	Kernels                   resolver.KernelStatus
 	Yanked                    string
+	// Fix is the best one, or nil.
+	Fix *manifest.Fix
 }
 
 // Runs reports whether it would run at all.
@@ -61,16 +63,38 @@ func BriefOfPlugin(name string, plan *resolver.Plan, err error) Brief {
 	default:
 		b.Status, b.Reason = plan.Status, cmp.Or(cause, fallback)
 	}
+	if explained, ok := errors.AsType[*manifest.Error](err); ok {
+		b.Fix = firstFix(explained.Findings)
+	} else if refused && len(failure.Fixes) > 0 {
+		b.Fix = new(failure.Fixes[0])
+	} else if plan != nil && b.Status != resolver.Ready {
+		b.Fix = firstFix(plan.Findings)
+	}
 	return b
 }
 
 // Brief sums up the verdict on the program.
-func (p Program) Brief() Brief {
-	s := judgeProgram(p)
-	return Brief{
+func (p Program) Brief() Brief { return BriefOfSoftware(judgeProgram(p)) }
+
+// BriefOfSoftware sums up a verdict.
+func BriefOfSoftware(s resolver.Software) Brief {
+	b := Brief{
 		Name: s.Profile.Name, Status: s.Status, Reason: cmp.Or(firstCause(s.Diagnosis), s.Reason),
 		Version: versionOf(s.Profile), Device: s.Device, Candidates: s.Candidates,
 	}
+	if s.Status != resolver.Ready {
+		b.Fix = firstFix(s.Findings)
+	}
+	return b
+}
+
+func firstFix(findings []manifest.Finding) *manifest.Fix {
+	for _, f := range findings {
+		if len(f.Fixes) > 0 {
+			return new(f.Fixes[0])
+		}
+	}
+	return nil
 }
 
 func versionOf(m *manifest.Manifest) string {

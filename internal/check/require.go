@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/hostlist"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
@@ -15,9 +16,11 @@ import (
 // allowDegraded ends a value of --require for which a build without OpenCL will do.
 const allowDegraded = ":degraded"
 
-// Require returns an error if a plugin is left out on any machine that the patterns name. Each machine has a row of briefs.
-func Require(patterns, machines []string, rows [][]Brief) error {
+// Require returns an error if a plugin is left out on any machine that the patterns name. Each group of like machines
+// has a row of briefs.
+func Require(patterns []string, groups [][]string, rows [][]Brief) error {
 	var failures, doubts []manifest.Finding
+	machines := slices.Concat(groups...)
 	for _, argument := range patterns {
 		pattern, degradedWillDo := strings.CutSuffix(strings.TrimSpace(argument), allowDegraded)
 		fits := func(machine string) bool {
@@ -27,18 +30,25 @@ func Require(patterns, machines []string, rows [][]Brief) error {
 		if !slices.ContainsFunc(machines, fits) {
 			near := wordlist.Nearest(pattern, machines)
 			if len(near) == 0 {
-				near = machines
+				for _, group := range groups {
+					near = append(near, hostlist.Compress(group))
+				}
 			}
 			return manifest.Errorf(manifest.CodeUsage, "--require: no machine in the table is named %s", pattern).WithFix("name " + wordlist.Join(near, "or"))
 		}
-		for i, machine := range machines {
+		for i, group := range groups {
+			machine := hostlist.Compress(slices.DeleteFunc(slices.Clone(group), func(name string) bool { return !fits(name) }))
+			suggested := machine
+			if len(group) > 1 {
+				suggested = pattern // --require takes no list of nodes.
+			}
 			for _, plugin := range rows[i] {
 				switch {
-				case !fits(machine):
+				case machine == "":
 				case plugin.Status == resolver.Unknown:
-					doubts = append(doubts, leftOutFinding(machine, plugin))
+					doubts = append(doubts, leftOutFinding(machine, suggested, plugin))
 				case plugin.Status == resolver.Failed, plugin.Status == resolver.Degraded && !degradedWillDo:
-					failures = append(failures, leftOutFinding(machine, plugin))
+					failures = append(failures, leftOutFinding(machine, suggested, plugin))
 				}
 			}
 		}
@@ -50,7 +60,7 @@ func Require(patterns, machines []string, rows [][]Brief) error {
 	return &manifest.Error{Findings: append(failures, doubts...)}
 }
 
-func leftOutFinding(machine string, plugin Brief) manifest.Finding {
+func leftOutFinding(machine, pattern string, plugin Brief) manifest.Finding {
 	f := manifest.Finding{Code: manifest.CodeNeedUnmet, Severity: manifest.SeverityError, Plugin: plugin.Name}
 	verdict := "does not run"
 	switch plugin.Status {
@@ -58,7 +68,7 @@ func leftOutFinding(machine string, plugin Brief) manifest.Finding {
 		f.Code, verdict = manifest.CodeNeedUnknown, "may or may not run"
 	case resolver.Degraded:
 		verdict = "runs only without OpenCL"
-		f.Fixes = []manifest.Fix{{Summary: "if that is enough there, write --require " + machine + allowDegraded, Confidence: manifest.Documented}}
+		f.Fixes = []manifest.Fix{{Summary: "if that is enough there, write --require " + pattern + allowDegraded, Confidence: manifest.Documented}}
 	}
 	f.Summary = fmt.Sprintf("%s %s on %s, which is required: %s.", cmp.Or(plugin.Name, "OpenCL, as asked for,"), verdict, machine, strings.TrimSuffix(plugin.Reason, "."))
 	return f

@@ -17,7 +17,7 @@ var fleetFiles embed.FS
 func Fleet() []Named {
 	var fleet []Named
 	for _, name := range fleetNames() {
-		fleet = append(fleet, Named{name, fleetMachine(name)})
+		fleet = append(fleet, Named{Name: name, Machine: fleetMachine(name)})
 	}
 	return fleet
 }

@@ -1,8 +1,9 @@
 // Package machinefile reads and writes descriptions of machines other than the one at hand:
-// machine files, bug reports, clinfo's output and the built-in fleet of modelled machines.
+// machine files, nodes' reports, bug reports, clinfo's output and the built-in fleet of modelled machines.
 package machinefile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -11,30 +12,53 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 )
 
-// Named is a machine and a short name for it: its name in the fleet, or its file's without the suffix.
+// Named is a machine and a short name for it: its name in the fleet, its node's, or its file's without the suffix.
 type Named struct {
 	Name    string
 	Machine *platforms.Machine
+	// Node is nil unless the file is a node's report.
+	Node *Node
 }
 
 // Load reads a file as Parse does or, if there is no such file, the fleet machine of that name.
 // goos and arch, in any usual spelling, fill in what the machine lacks; either may be empty.
 func Load(nameOrPath, goos, arch string) (*platforms.Machine, error) {
-	m, err := fileOrFleet(nameOrPath)
-	if err == nil {
-		err = Fill(m, goos, arch)
-	}
-	if err != nil {
+	named, err := load(nameOrPath, goos, arch)
+	if err = cmp.Or(err, named.lacksMachine()); err != nil {
 		return nil, err
 	}
-	return m, nil
+	return named.Machine, nil
+}
+
+func load(nameOrPath, goos, arch string) (named Named, err error) {
+	named.Name = nameOrPath
+	if info, statErr := os.Stat(nameOrPath); statErr == nil && !info.IsDir() {
+		named.Machine, named.Node, err = readFile(nameOrPath, info.Size())
+	} else {
+		named.Machine, err = builtIn(nameOrPath, statErr)
+	}
+	if err == nil && named.Machine != nil {
+		err = Fill(named.Machine, goos, arch)
+	}
+	return named, err
+}
+
+func (n Named) lacksMachine() error {
+	if n.Machine != nil || n.Node == nil {
+		return nil
+	}
+	return manifest.Errorf(manifest.CodeUsage, "the report of %s holds no machine, as its check did not get that far", n.Node.Name)
 }
 
 // Fill gives a machine the system and architecture that it lacks, in any usual spelling. Either may be empty.
@@ -52,11 +76,8 @@ func Fill(m *platforms.Machine, goos, arch string) (err error) {
 	return nil
 }
 
-func fileOrFleet(name string) (*platforms.Machine, error) {
-	info, err := os.Stat(name)
-	if err == nil && !info.IsDir() {
-		return readFile(name)
-	}
+// builtIn returns the fleet machine of a name that is no file. err is what came of looking for that file.
+func builtIn(name string, err error) (*platforms.Machine, error) {
 	if m := fleetMachine(strings.ToLower(name)); m != nil {
 		return m, nil
 	}
@@ -79,17 +100,23 @@ func fileOrFleet(name string) (*platforms.Machine, error) {
 		WithFix("give a file, or one of the fleet machines " + wordlist.Join(fleetNames(), "or"))
 }
 
-func readFile(path string) (*platforms.Machine, error) {
+func readFile(path string, size int64) (*platforms.Machine, *Node, error) {
+	data := bytes.NewBuffer(make([]byte, 0, min(size, MaxSize)+bytes.MinRead))
 	file, err := os.Open(path)
-	if err != nil {
-		return nil, manifest.Errorf(manifest.CodeUsage, "cannot read the machine file: %w", err)
+	if err == nil {
+		defer file.Close()
+		_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
 	if err != nil {
-		return nil, manifest.Errorf(manifest.CodeUsage, "cannot read the machine file: %w", err)
+		return nil, nil, manifest.Errorf(manifest.CodeUsage, "cannot read the machine file: %w", err)
 	}
-	m, err := Parse(data)
+	m, node, err := parseReport(data.Bytes())
+	if m == nil && node == nil && err == nil {
+		// A report that was saved again may have a byte order mark.
+		if m, node, err = parseReport(textfile.DecodeLossy(data.Bytes())); m == nil && node == nil && err == nil {
+			m, err = Parse(data.Bytes())
+		}
+	}
 	if failure, ok := errors.AsType[*manifest.Error](err); ok {
 		// Only a finding with a position is shown under its file's name.
 		if finding := &failure.Findings[0]; finding.Line > 0 {
@@ -98,12 +125,23 @@ func readFile(path string) (*platforms.Machine, error) {
 			finding.Summary = path + ": " + finding.Summary
 		}
 	}
-	return m, err
+	return m, node, err
 }
 
 // LoadAll loads each argument as Load does, and in place of a folder the machines in it, in order of name.
 // Other kinds of file in a folder are passed over, but a .txt, .log or .out file must be a machine.
 func LoadAll(args []string, goos, arch string) ([]Named, error) {
+	all, err := LoadReports(args, goos, arch)
+	for _, named := range all {
+		if err := named.lacksMachine(); err != nil {
+			return nil, err
+		}
+	}
+	return all, err
+}
+
+// LoadReports is LoadAll, but keeps the reports of nodes that got no facts. Their Machine is nil.
+func LoadReports(args []string, goos, arch string) ([]Named, error) {
 	var all []Named
 	for _, arg := range args {
 		paths, isFolder, err := expand(arg)
@@ -111,16 +149,16 @@ func LoadAll(args []string, goos, arch string) ([]Named, error) {
 			return nil, err
 		}
 		before := len(all)
-		for _, path := range paths {
-			m, err := Load(path, goos, arch)
-			meant := slices.Contains([]string{".txt", ".log", ".out"}, strings.ToLower(filepath.Ext(path)))
+		loaded, failures := loadEach(paths, goos, arch)
+		for i, err := range failures {
+			meant := slices.Contains([]string{".txt", ".log", ".out"}, strings.ToLower(filepath.Ext(paths[i])))
 			if isFolder && !meant && errors.Is(err, clinfo.ErrUnrecognized) {
 				continue
 			}
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, Named{path, m})
+			all = append(all, loaded[i])
 		}
 		if len(all) == before {
 			return nil, manifest.Errorf(manifest.CodeUsage, "the folder %s holds no machine file and no clinfo output", arg)
@@ -128,6 +166,40 @@ func LoadAll(args []string, goos, arch string) ([]Named, error) {
 	}
 	shorten(all)
 	return all, nil
+}
+
+// loadEach reads several files at a time, as a cluster's are many and lie on a network file system.
+func loadEach(paths []string, goos, arch string) ([]Named, []error) {
+	const atOnce = 8
+	loaded, failures := make([]Named, len(paths)), make([]error, len(paths))
+	var lists sync.Map
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, path := range paths {
+		group.Go(func() error {
+			loaded[i], failures[i] = load(path, goos, arch)
+			loaded[i].share(&lists)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return loaded, failures
+}
+
+// share swaps the long lists for equal ones that were read before. They are most of a machine's memory.
+func (n Named) share(lists *sync.Map) {
+	if n.Node != nil {
+		peers, _ := lists.LoadOrStore([1]string{n.Node.Peers}, n.Node.Peers)
+		n.Node.Peers = peers.(string)
+	}
+	for i := 0; n.Machine != nil && i < len(n.Machine.Devices); i++ {
+		for _, list := range []*[]string{&n.Machine.Devices[i].Extensions, &n.Machine.Devices[i].Features} {
+			if len(*list) > 1 {
+				first, _ := lists.LoadOrStore(strings.Join(*list, " "), slices.Clip(*list))
+				*list = first.([]string)
+			}
+		}
+	}
 }
 
 func expand(arg string) (paths []string, isFolder bool, err error) {
@@ -155,7 +227,9 @@ func shorten(all []Named) {
 		uses[stem(named.Name)]++
 	}
 	for i, named := range all {
-		if short := stem(named.Name); uses[short] == 1 && short != "" {
+		if named.Node != nil {
+			all[i].Name = named.Node.Name
+		} else if short := stem(named.Name); uses[short] == 1 && short != "" {
 			all[i].Name = short
 		}
 	}

@@ -135,11 +135,19 @@ func decodeMachine(object []byte, outerSchema int) (*platforms.Machine, error) {
 		}
 		return nil, invalid("%w", err)
 	}
-	if err := validate(m); err != nil {
+	if err := complete(m); err != nil {
 		return nil, err
 	}
-	m.Identify()
 	return m, nil
+}
+
+// complete validates a decoded machine, and fills in what follows from its facts.
+func complete(m *platforms.Machine) error {
+	if err := validate(m); err != nil {
+		return err
+	}
+	m.Identify()
+	return nil
 }
 
 func invalid(format string, args ...any) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/clresolve/clresolve/testdata/graphs"
 	"github.com/clresolve/clresolve/testdata/rig"
@@ -15,8 +16,9 @@ func TestTargets(t *testing.T) {
 		target
 		ratio, peak float64
 		want        string
-	}{{both, 1, 63.9, "yes"}, {both, 1.01, 1, missed}, {both, 0.5, 64, missed}, {target{ratio: 12}, 2, 900, "yes"}, {target{}, 9, 900, ""}} {
-		if _, got := c.judge(c.ratio, c.peak); got != c.want {
+	}{{both, 1, 63.9, "yes"}, {both, 1.01, 1, missed}, {both, 0.5, 64, missed}, {target{ratio: 12}, 2, 900, "yes"}, {target{}, 9, 900, ""},
+		{target{time: time.Second}, 1, 1, missed}, {target{time: time.Minute}, 1, 1, "yes"}} {
+		if _, got := c.judge(c.ratio, c.peak, time.Second); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

@@ -1,7 +1,7 @@
 // Command bench times the release binary beside the tools that it is judged against, and prints the Markdown
 // tables of docs/performance.md. Run it on Linux, at the top of a checkout:
 //
-//	go run ./cmd/internal/bench [probe] [trace] [resolve] [install] [hook]
+//	go run ./cmd/internal/bench [probe] [trace] [resolve] [install] [hook] [fleet]
 //
 // It exits with 1 if a target is missed.
 package main
@@ -33,6 +33,7 @@ var suites = []suite{
 	{"resolve", [][]string{{"uv", "--version"}}, resolve},
 	{"install", [][]string{{"curl", "--version"}, {"sha256sum", "--version"}, {"tar", "--version"}, {"gzip", "--version"}}, install},
 	{"hook", [][]string{{python, "--version"}}, hook},
+	{"fleet", nil, fleet},
 }
 
 // bench is one run of the tool.
@@ -61,7 +62,7 @@ func main() {
 func (b *bench) run(names []string, keep bool) (err error) {
 	chosen := slices.DeleteFunc(slices.Clone(suites), func(s suite) bool { return len(names) > 0 && !slices.Contains(names, s.name) })
 	if len(chosen) < len(names) || b.rounds < 0 || runtime.GOOS != "linux" {
-		return errors.New("usage, on Linux: bench [flags] [probe] [trace] [resolve] [install] [hook]")
+		return errors.New("usage, on Linux: bench [flags] [probe] [trace] [resolve] [install] [hook] [fleet]")
 	}
 	var stop context.CancelFunc
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt)

@@ -126,13 +126,18 @@ type target struct {
 	ratio float64
 	// memory is the MiB to stay under.
 	memory float64
+	// time is the duration to stay under.
+	time time.Duration
 }
 
 // judge returns the target in words and the verdict, both empty if there is no limit.
-func (t target) judge(ratio, peak float64) (words, verdict string) {
+func (t target) judge(ratio, peak float64, took time.Duration) (words, verdict string) {
 	var limits []string
 	if t.ratio > 0 {
 		limits = append(limits, fmt.Sprintf("≤ %g×", t.ratio))
+	}
+	if t.time > 0 {
+		limits = append(limits, fmt.Sprintf("< %g s", t.time.Seconds()))
 	}
 	if t.memory > 0 {
 		limits = append(limits, fmt.Sprintf("< %.0f MiB", t.memory))
@@ -140,7 +145,7 @@ func (t target) judge(ratio, peak float64) (words, verdict string) {
 	switch words = strings.Join(limits, ", "); {
 	case words == "":
 		return "", ""
-	case t.ratio > 0 && ratio > t.ratio, t.memory > 0 && peak >= t.memory:
+	case t.ratio > 0 && ratio > t.ratio, t.memory > 0 && peak >= t.memory, t.time > 0 && took >= t.time:
 		return words, missed
 	}
 	return words, "yes"
@@ -150,7 +155,7 @@ const missed = "**no**"
 
 func (b *bench) row(ours, theirs *contender, t target) {
 	ratio := float64(ours.median()) / float64(theirs.median())
-	words, verdict := t.judge(ratio, ours.peak)
+	words, verdict := t.judge(ratio, ours.peak, ours.median())
 	b.missed = b.missed || verdict == missed
 	fmt.Printf("| %s | %s | %.2f× | %s | %s |\n", ours.cells(), theirs.cells(), ratio, words, verdict)
 }

@@ -40,7 +40,7 @@ func noURL(cmd *cobra.Command, args []string) error {
 
 // localFlags are those whose value is a path on this machine.
 var localFlags = []string{
-	"prefix", "app", "loader", "sysroot", "machine", "ca-file", "report", "bug-report", "output", "sign", "new-key",
+	"prefix", "app", "loader", "sysroot", "machine", "ca-file", "report", "node-report", "bug-report", "output", "sign", "new-key",
 }
 
 // checkPaths refuses values that would be taken for a path, or for the default, and cannot be meant so.

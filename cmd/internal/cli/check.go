@@ -10,6 +10,7 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/hostlist"
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/locate"
@@ -50,7 +51,7 @@ func (in *invocation) checkCommand() *cobra.Command {
 	var stated needFlags
 	var fleet bool
 	var required []string
-	var bugReport string
+	var bugReport, nodeReports, nodeList string
 	cmd := &cobra.Command{
 		Use:   "check [NAME|PATH|PLUGIN...]",
 		Short: "Say whether OpenCL, a program or a plugin would work now, and if not, why",
@@ -77,6 +78,8 @@ environment or venv, if there is one, and installs nothing.`,
 	cmd.Flags().StringSliceVar(&stated.types, "device-type", nil, "need a device of this `TYPE`: gpu, cpu or accelerator, best first")
 	cmd.Flags().BoolVar(&fleet, "fleet", false, "make a table for the built-in machines, or for each --machine")
 	cmd.Flags().StringSliceVar(&required, "require", nil, "fail if the table leaves out this `MACHINE`, a name or a pattern; after NAME:degraded a build without OpenCL will do")
+	cmd.Flags().StringVar(&nodeReports, "node-report", "", "write this node's facts and verdicts into a `DIR` that a cluster shares, for --fleet --machine DIR")
+	cmd.Flags().StringVar(&nodeList, "nodes", "", "the `LIST` of a cluster's nodes for the table, such as gpu[01-16]; --print nodelist or exclude gives those for a job")
 	cmd.Flags().StringVar(&bugReport, "bug-report", "", bugReportUsage)
 	return in.command(cmd, func(ctx context.Context, args []string) error {
 		postponeCollection()
@@ -84,7 +87,15 @@ environment or venv, if there is one, and installs nothing.`,
 		if err != nil {
 			return err
 		}
-		fleet = fleet || len(required) > 0
+		nodes, err := hostlist.Expand(nodeList)
+		if cmd.Flags().Changed("nodes") && nodes == nil {
+			return usagef("--nodes: %w", cmp.Or(err, errors.New("the list is empty")))
+		}
+		isCluster := nodes != nil || in.flags.printsNodes()
+		if isCluster && len(in.flags.machines) == 0 {
+			return usagef("--nodes and --print nodelist or exclude need the nodes' reports").WithFix("add --machine DIR")
+		}
+		fleet = fleet || isCluster || len(required) > 0
 		if in.flags.options.Prove && (fleet || len(in.flags.machines) > 0) {
 			return usagef("--prove runs software on this machine, so it takes no --machine or --fleet")
 		}
@@ -92,20 +103,28 @@ environment or venv, if there is one, and installs nothing.`,
 			return usagef("--pid takes the id of a process that is running on this machine, and no --machine or --fleet")
 		}
 		question := installer.Question{Plugins: args, Needs: needs, Installed: in.flags.prefix != ""}
+		if cmd.Flags().Changed("node-report") {
+			if nodeReports == "" || fleet || len(in.flags.machines) > 0 || in.flags.options.PID != 0 || in.flags.report+bugReport != "" {
+				return usagef("--node-report takes a folder, and no --machine, --fleet, --pid, --report or --bug-report")
+			}
+			return in.checkNode(ctx, question, nodeReports)
+		}
 		if fleet || len(in.flags.machines) > 1 || slices.ContainsFunc(in.flags.machines, isFolder) {
 			if bugReport != "" {
 				return usagef("--bug-report describes one machine, not a fleet")
 			}
-			return in.checkFleet(ctx, question, required)
+			return in.checkFleet(ctx, question, nodes, required)
 		}
-		return in.check(ctx, question, bugReport)
+		_, err = in.check(ctx, question, bugReport)
+		return err
 	}, quickFlags, probeFlags, machineFlags, sourceFlags, choiceFlags, prefixFlags)
 }
 
-func (in *invocation) check(ctx context.Context, question installer.Question, bugReport string) error {
+// check reports the verdict on one machine. The result is never nil.
+func (in *invocation) check(ctx context.Context, question installer.Question, bugReport string) (*installer.Result, error) {
 	prefix, options, err := in.open(installer.OpenToRead)
 	if err != nil {
-		return err
+		return &installer.Result{}, err
 	}
 	result, err := prefix.Check(ctx, question, options)
 	in.reportTarget(result)
@@ -137,7 +156,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
 		findings = failure.Findings
 	}
-	return cmp.Or(in.writeBugReport(bugReport, result, findings, question.Plugins), err)
+	return result, cmp.Or(in.writeBugReport(bugReport, result, findings, question.Plugins), err)
 }
 
 // writeBugReport writes one if it was asked for and there is a machine to describe. Of the user's arguments, it hides

@@ -126,13 +126,13 @@ func (in *invocation) conclude(cmd *cobra.Command, err error) int {
 		data, _ := in.report.JSON(in.out.Prefix) // It is plain data.
 		_, _ = in.stdout.Write(data)
 	case in.flags.print != "":
-		fmt.Fprintln(in.stdout, in.report.Status)
+		fmt.Fprintln(in.stdout, in.printed())
 	}
 	if err := in.stdout.failure(); err != nil {
 		(&text.Printer{Out: in.stderr}).Findings(in.report.Fail(err))
 		in.saveReport(cmd)
 	}
-	if in.flags.exitZero {
+	if in.flags.exitZero || in.hasAnswered() {
 		return report.ExitOK
 	}
 	return in.report.ExitCode

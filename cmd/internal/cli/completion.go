@@ -22,7 +22,7 @@ func (in *invocation) defineCompletions(root *cobra.Command) {
 		"progress": words(progressModes...), "print": words(printStatus), "shell": words(text.Shells...),
 		"device-type": words("gpu", "cpu", "accelerator"), "format": words("text", "github"),
 		"os": words("linux", "windows", "darwin"), "arch": words("amd64", "arm64"),
-		"prefix": folders, "app": folders, "sysroot": folders, "plugin": in.completeInstalled, "machine": completeMachines,
+		"prefix": folders, "app": folders, "sysroot": folders, "node-report": folders, "plugin": in.completeInstalled, "machine": completeMachines,
 	}
 	for _, cmd := range append(root.Commands(), root) {
 		for name, complete := range byFlag {

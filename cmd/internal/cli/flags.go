@@ -13,7 +13,14 @@ import (
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 
-const printStatus = "status"
+// What --print takes. The lists of nodes are for check alone.
+const (
+	printStatus   = "status"
+	printNodelist = "nodelist"
+	printExclude  = "exclude"
+)
+
+func (f *flags) printsNodes() bool { return f.print == printNodelist || f.print == printExclude }
 
 // The shared flags, in the groups in which commands show them.
 var (
@@ -75,8 +82,8 @@ func (f *flags) define(set *pflag.FlagSet) {
 // check refuses flags that make no sense, and parses those that have a syntax.
 func (f *flags) check(cmd *cobra.Command) error {
 	switch {
-	case f.print != "" && f.print != printStatus:
-		return usagef("--print takes only %q, not %q", printStatus, f.print)
+	case f.print != "" && f.print != printStatus && (!f.printsNodes() || cmd.Name() != "check"):
+		return usagef("--print takes only %q, or for a cluster nodelist or exclude, not %q", printStatus, f.print)
 	case f.print != "" && f.json:
 		return usagef("--json and --print both want standard output").WithFix("use --report FILE for the JSON object")
 	case !slices.Contains(progressModes, f.progress):

@@ -15,10 +15,13 @@ import (
 )
 
 // checkFleet writes a table for each plugin. It fails only if one of the required machines cannot run a plugin.
-func (in *invocation) checkFleet(ctx context.Context, question installer.Question, required []string) error {
-	fleet, err := in.takeMachines()
+func (in *invocation) checkFleet(ctx context.Context, question installer.Question, nodes, required []string) error {
+	fleet, err := in.takeMachines(machinefile.LoadReports)
 	if err != nil {
 		return err
+	}
+	if nodes != nil || in.flags.printsNodes() || slices.ContainsFunc(fleet, func(n machinefile.Named) bool { return n.Node != nil }) {
+		return in.checkCluster(ctx, question, fleet, nodes, required)
 	}
 	if len(fleet) == 0 {
 		fleet = machinefile.Fleet()
@@ -31,7 +34,7 @@ func (in *invocation) checkFleet(ctx context.Context, question installer.Questio
 	if err != nil {
 		return err
 	}
-	var names []string
+	var names [][]string
 	var cells []report.Plugin
 	for i, briefs := range rows {
 		row := report.FleetRow{Machine: fleet[i].Name, Label: fleet[i].Machine.Label, Source: fleet[i].Machine.Source}
@@ -39,7 +42,7 @@ func (in *invocation) checkFleet(ctx context.Context, question installer.Questio
 			row.Plugins = append(row.Plugins, report.InBrief(brief))
 		}
 		in.report.Fleet = append(in.report.Fleet, row)
-		names, cells = append(names, row.Machine), append(cells, row.Plugins...)
+		names, cells = append(names, []string{row.Machine}), append(cells, row.Plugins...)
 	}
 	in.progress.stop()
 	for column := range rows[0] {

@@ -18,7 +18,7 @@ import (
 func (in *invocation) options() (installer.Options, error) {
 	options := in.flags.options
 	options.Fetch.Progress = in.progress.listener()
-	machines, err := in.machines()
+	machines, err := in.machines(machinefile.LoadAll)
 	if len(machines) > 1 {
 		return options, usagef("this command judges one machine, and --machine names %d", len(machines)).
 			WithFix("use `check --fleet` to compare several, or `resolve -o FILE` to lock for several")
@@ -30,10 +30,13 @@ func (in *invocation) options() (installer.Options, error) {
 	return options, err
 }
 
-func (in *invocation) machines() ([]machinefile.Named, error) {
+// machineLoader is machinefile.LoadAll or machinefile.LoadReports.
+type machineLoader func(args []string, goos, arch string) ([]machinefile.Named, error)
+
+func (in *invocation) machines(load machineLoader) ([]machinefile.Named, error) {
 	f := &in.flags
 	if !slices.Equal(f.machines, []string{"-"}) {
-		return machinefile.LoadAll(f.machines, f.goos, f.arch)
+		return load(f.machines, f.goos, f.arch)
 	}
 	data, err := io.ReadAll(io.LimitReader(os.Stdin, machinefile.MaxSize+1))
 	if err != nil {
@@ -50,8 +53,8 @@ func (in *invocation) machines() ([]machinefile.Named, error) {
 }
 
 // takeMachines loads every --machine for a command that handles several itself.
-func (in *invocation) takeMachines() ([]machinefile.Named, error) {
-	named, err := in.machines()
+func (in *invocation) takeMachines(load machineLoader) ([]machinefile.Named, error) {
+	named, err := in.machines(load)
 	in.flags.machines = nil
 	return named, err
 }

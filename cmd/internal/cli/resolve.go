@@ -10,6 +10,7 @@ import (
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/catalog"
 	"github.com/clresolve/clresolve/manifest"
@@ -55,7 +56,7 @@ func (in *invocation) writeLock(ctx context.Context, plugins []string, lockFile 
 	if err := output.Lock.Check(lockFile); err != nil {
 		return err
 	}
-	named, err := in.takeMachines()
+	named, err := in.takeMachines(machinefile.LoadAll)
 	if err != nil {
 		return err
 	}

@@ -122,7 +122,7 @@ func (f *flags) parseOutputFlags(args []string) {
 	lenient.BoolP("help", "h", false, "")
 	f.defineOutput(lenient)
 	_ = lenient.Parse(args) // The flags before the mistake are enough.
-	if f.print != printStatus {
+	if f.print != printStatus && !f.printsNodes() {
 		f.print = ""
 	}
 	if f.report == "-" || isURL(f.report) {

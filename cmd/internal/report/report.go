@@ -13,6 +13,7 @@ import (
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch/repair"
+	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -39,6 +40,8 @@ type Report struct {
 	Machine *platforms.Machine `json:"machine,omitempty"`
 	Process *platforms.Process `json:"process,omitempty"`
 	Fleet   []FleetRow         `json:"fleet,omitempty"`
+	Node    *machinefile.Node  `json:"node,omitempty"`
+	Cluster *Cluster           `json:"cluster,omitempty"`
 	Repairs []repair.Repair    `json:"repairs,omitzero"`
 
 	Prefix     string   `json:"prefix,omitempty"`
@@ -98,6 +101,8 @@ type Plugin struct {
 	Yanked  string                `json:"yanked,omitempty"`
 	// Reason says, in a fleet or a search, why the plugin is not simply ready.
 	Reason string `json:"reason,omitempty"`
+	// Basis is there for a cluster's node.
+	Basis resolver.Basis `json:"basis,omitempty"`
 
 	// These describe, in a search, the newest release that is not yanked.
 	Latest   string `json:"latest,omitempty"`
@@ -248,18 +253,27 @@ func (r *Report) JSON(prefix string) ([]byte, error) {
 	for _, f := range r.Findings {
 		f.Evidence, f.Fixes = append([]string{}, f.Evidence...), append([]manifest.Fix{}, f.Fixes...)
 		for i := range f.Fixes {
-			fix := &f.Fixes[i]
-			fix.Kind, fix.Commands = cmp.Or(fix.Kind, manifest.FixOther), append([]manifest.Command{}, fix.Commands...)
-			for j, command := range fix.Commands {
-				fix.Commands[j] = command.OnPrefix(prefix)
-			}
-			if fix.Env == nil {
-				fix.Env = map[string]string{}
-			}
+			f.Fixes[i] = *CompleteFix(&f.Fixes[i], prefix)
 		}
 		out.Findings = append(out.Findings, f)
 	}
 	return Marshal(out, "  ")
+}
+
+// CompleteFix returns a copy of a fix, which may be nil, as the JSON has it. Its commands act on the prefix.
+func CompleteFix(original *manifest.Fix, prefix string) *manifest.Fix {
+	if original == nil {
+		return nil
+	}
+	fix := *original
+	fix.Kind, fix.Commands = cmp.Or(fix.Kind, manifest.FixOther), append([]manifest.Command{}, fix.Commands...)
+	for i, command := range fix.Commands {
+		fix.Commands[i] = command.OnPrefix(prefix)
+	}
+	if fix.Env == nil {
+		fix.Env = map[string]string{}
+	}
+	return &fix
 }
 
 // Marshal writes a value and a newline in ASCII alone, so that it reads the same under any Windows code page.

@@ -1,0 +1,60 @@
+package machinefile
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/clresolve/clresolve/internal/hostlist"
+	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
+)
+
+// Node is what the report of a cluster's node holds beside its machine. The report's schema is its version.
+type Node struct {
+	Name string    `json:"name"`
+	Time time.Time `json:"time"`
+	// Step names the scheduler's job step, and Peers lists all the nodes that it ran on.
+	Step  string `json:"step,omitempty"`
+	Peers string `json:"peers,omitempty"`
+	// Finished is false in the report that a node writes as it begins.
+	Finished bool      `json:"finished"`
+	Verdicts []Verdict `json:"verdicts,omitempty"`
+	// Failure is why the check was refused. It stands for each verdict that is missing.
+	Failure *Verdict `json:"failure,omitempty"`
+}
+
+// Verdict is how one program or plugin fares on a node. With no name it is about the machine.
+type Verdict struct {
+	Name    string          `json:"name"`
+	Version string          `json:"version,omitempty"`
+	Status  resolver.Status `json:"status"`
+	Basis   resolver.Basis  `json:"basis"`
+	// Devices are the ids of those that it takes or may take, and On is their names, for people.
+	Devices []string      `json:"devices,omitempty"`
+	On      string        `json:"on,omitempty"`
+	Reason  string        `json:"reason,omitempty"`
+	Fix     *manifest.Fix `json:"fix,omitempty"`
+}
+
+// parseReport reads what clresolve wrote, untouched, in one pass: a cluster has thousands of such files.
+// It returns neither a machine nor a node for any other text, which Parse then searches.
+func parseReport(data []byte) (*platforms.Machine, *Node, error) {
+	var report struct {
+		Schema  int                `json:"schema"`
+		Machine *platforms.Machine `json:"machine"`
+		Node    *Node              `json:"node"`
+	}
+	isReport := bytes.HasPrefix(data, []byte("{")) && json.Unmarshal(data, &report) == nil && report.Schema == platforms.SchemaVersion
+	m := report.Machine
+	switch {
+	case !isReport || m != nil && m.Schema != platforms.SchemaVersion:
+		return nil, nil, nil
+	case report.Node != nil && !hostlist.IsName(report.Node.Name):
+		return nil, nil, invalid("%q cannot be a node's name", report.Node.Name)
+	case m == nil:
+		return nil, report.Node, nil
+	}
+	return m, report.Node, complete(m)
+}
