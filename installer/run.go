@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/child"
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/prefix/store"
@@ -72,11 +73,16 @@ func (j *job) command(env environ.Env) (*exec.Cmd, error) {
 	case err != nil:
 		return nil, j.explainNotFound(args[0], errors.Unwrap(err))
 	case runtime.GOOS == "windows":
-		args[0] = file // cmd.exe, which runs batch files, goes by the command line.
+		args[0] = file // A program finds itself by its command line.
 	case isBareScript(file):
 		file, args = "/bin/sh", append([]string{"/bin/sh", file}, args[1:]...)
 	}
-	return &exec.Cmd{Path: file, Args: args, Env: env}, nil
+	cmd := &exec.Cmd{Path: file, Args: args, Env: env}
+	if err := child.KeepArguments(cmd); err != nil {
+		return nil, manifest.Errorf(manifest.CodeUsage, "cannot start %s: %w", j.options.command[0], err).
+			WithFix("name the program that the batch file starts")
+	}
+	return cmd, nil
 }
 
 // explainNotFound says why a launch has no such program, where a package has a file of that name.

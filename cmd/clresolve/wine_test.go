@@ -44,6 +44,7 @@ func TestWine(t *testing.T) {
 		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
 		{"only", wineOnly}, {"unfiltered", wineUnfiltered}, {"left-out", wineLeftOut},
 		{"hook", wineHook},
+		{"batch", wineBatch}, {"advice", wineAdvice}, {"ctrl-c", wineCtrlC}, {"double-click", wineDoubleClick},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(w.in(t)) })

@@ -134,8 +134,10 @@ func (p *Program) software() ([]*Software, error) {
 		return nil, manifest.Errorf(manifest.CodeUsage, "%s names the interpreter %s, which does not exist", p.Path, p.lostInterpreter).
 			WithFix("name the Python that runs it with --app")
 	}
-	if c, err := p.inspect(); c != nil || err != nil {
-		return []*Software{c}, err
+	if c, err := p.inspect(); err != nil {
+		return nil, err
+	} else if c != nil {
+		return []*Software{c}, nil
 	}
 	return p.imports()
 }

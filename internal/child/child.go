@@ -59,8 +59,12 @@ func Run(ctx context.Context, c Command) ([]byte, error) {
 	cmd.Dir, cmd.Env = c.Dir, c.Env
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = pipeDelay
+	if err := KeepArguments(cmd); err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", filepath.Base(c.Args[0]), err)
+	}
 	if c.Graceful {
 		cmd.WaitDelay = graceDelay
+		shareConsole(cmd)
 		cmd.Cancel = func() error {
 			_ = cmd.Process.Signal(os.Interrupt) // Windows cannot send it, but there the console's Ctrl-C reaches the program.
 			return nil
@@ -98,7 +102,7 @@ func quoteFailure(cmd *exec.Cmd, err error, stdout, stderr string) error {
 	said := cmp.Or(strings.TrimSpace(stderr), strings.TrimSpace(stdout))
 	lines := strings.Split(redact.Output(said, cmd.Environ()), "\n")
 	last := strings.Fields(strings.Join(lines[max(0, len(lines)-4):], " "))
-	return fmt.Errorf("%s failed (%w): %s", filepath.Base(cmd.Path), err, strings.Join(last, " "))
+	return fmt.Errorf("%s failed (%w): %s", filepath.Base(cmd.Args[0]), err, strings.Join(last, " "))
 }
 
 // WithHome returns env, which it may change, less the variables that start with any of the prefixes, and with

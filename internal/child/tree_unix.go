@@ -127,3 +127,8 @@ func newestPID() (pid int) {
 	}
 	return pid
 }
+
+// KeepArguments has nothing to do, as only Windows reads a command's arguments a second time.
+func KeepArguments(*exec.Cmd) error { return nil }
+
+func shareConsole(*exec.Cmd) {}

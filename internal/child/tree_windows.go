@@ -28,7 +28,9 @@ func Start(cmd *exec.Cmd, mark string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	attributes(cmd).CreationFlags |= windows.CREATE_NO_WINDOW
+	if attr := attributes(cmd); !attr.HideWindow {
+		attr.CreationFlags |= windows.CREATE_NO_WINDOW
+	}
 	if err := cmd.Start(); err != nil {
 		j.close()
 		return nil, err
@@ -37,12 +39,18 @@ func Start(cmd *exec.Cmd, mark string) (*Tree, error) {
 	return &Tree{j, cmd.Process}, nil
 }
 
+// shareConsole lets Ctrl-C reach a command, which CREATE_NO_WINDOW would give a console of its own. If this process
+// has none to share, the new one is hidden.
+func shareConsole(cmd *exec.Cmd) { attributes(cmd).HideWindow = true }
+
 // Inherit passes a file to a command that has not started yet, and returns the handle that it has there.
 func Inherit(cmd *exec.Cmd, file *os.File) (uintptr, error) {
 	handle := file.Fd()
-	attr := attributes(cmd)
-	attr.AdditionalInheritedHandles = append(attr.AdditionalInheritedHandles, syscall.Handle(handle))
-	return handle, windows.SetHandleInformation(windows.Handle(handle), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
+	err := windows.SetHandleInformation(windows.Handle(handle), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
+	if attr := attributes(cmd); err == nil {
+		attr.AdditionalInheritedHandles = append(attr.AdditionalInheritedHandles, syscall.Handle(handle))
+	}
+	return handle, err
 }
 
 func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {

@@ -25,3 +25,6 @@ func isAnotherPerson(uid uint32) bool {
 	const nobody = 65534
 	return uid >= firstPerson && uid != nobody && int32(uid) > 0 && int(uid) != os.Geteuid()
 }
+
+// Ancestors knows none. Only Windows needs them, to tell which shell the user is in.
+func Ancestors() []string { return nil }

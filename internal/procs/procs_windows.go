@@ -15,17 +15,16 @@ const SeesLibraries = true
 
 // List returns the processes, and whether those are all that can reach a folder.
 func List(dir string) (all []Process, complete bool) {
-	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
-	if err != nil {
+	processes := snapshot()
+	if processes == nil {
 		return nil, false
 	}
-	defer func() { _ = windows.CloseHandle(snapshot) }()
-	own, entry := sessionOf(windows.GetCurrentProcessId()), windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
-	for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
+	own := processes[windows.GetCurrentProcessId()].session
+	for pid, p := range processes {
 		// Session 0 holds the services. Their memory is not asked for, which would alarm a virus scanner.
-		if session := sessionOf(entry.ProcessID); session == own && isOurs(entry.ProcessID) {
-			all = append(all, read(entry.ProcessID))
-		} else if session != own && session != 0 {
+		if p.session == own && isOurs(pid) {
+			all = append(all, read(pid))
+		} else if p.session != own && p.session != 0 {
 			all = append(all, Process{Hidden: true})
 		}
 	}
@@ -38,11 +37,6 @@ func IsShared(dir string) bool {
 	home, err := os.UserHomeDir()
 	relative, relErr := filepath.Rel(home, dir)
 	return err != nil || relErr != nil || !filepath.IsLocal(relative)
-}
-
-func sessionOf(pid uint32) (session uint32) {
-	_ = windows.ProcessIdToSessionId(pid, &session)
-	return session
 }
 
 func isOurs(pid uint32) bool {
@@ -70,7 +64,8 @@ func read(pid uint32) (p Process) {
 	var modules [2048]windows.Handle
 	var size uint32
 	const handleSize = uint32(unsafe.Sizeof(modules[0]))
-	_ = windows.EnumProcessModules(process, &modules[0], uint32(len(modules))*handleSize, &size)
+	// Without the flag, a 32-bit process shows none of its own DLLs.
+	_ = windows.EnumProcessModulesEx(process, &modules[0], uint32(len(modules))*handleSize, &size, windows.LIST_MODULES_ALL)
 	name := make([]uint16, windows.MAX_LONG_PATH)
 	for _, module := range modules[:min(int(size/handleSize), len(modules))] {
 		if windows.GetModuleFileNameEx(process, module, &name[0], uint32(len(name))) == nil {

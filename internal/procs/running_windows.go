@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -71,18 +70,10 @@ func madeAt(file string) (t time.Time, exists bool) {
 
 // nameOf returns the name of a process's program, which any user may know, or "".
 func nameOf(pid int) string {
-	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
-	if err != nil {
+	if pid > math.MaxUint32 {
 		return ""
 	}
-	defer func() { _ = windows.CloseHandle(snapshot) }()
-	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
-	for err = windows.Process32First(snapshot, &entry); err == nil && pid <= math.MaxUint32; err = windows.Process32Next(snapshot, &entry) {
-		if entry.ProcessID == uint32(pid) {
-			return windows.UTF16ToString(entry.ExeFile[:])
-		}
-	}
-	return ""
+	return snapshot()[uint32(pid)].program
 }
 
 func accountOf(process windows.Handle) string {

@@ -47,6 +47,9 @@ type invocation struct {
 
 // Main runs a command line and returns the exit code.
 func Main(args []string) int {
+	if isDoubleClick(args) {
+		return checkAndWait(args)
+	}
 	// A signal stays ignored if it was, as SIGHUP is under nohup and SIGINT in a background job.
 	stops := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
 	ctx, stop := signal.NotifyContext(context.Background(), stops...)
@@ -124,6 +127,9 @@ func (in *invocation) conclude(cmd *cobra.Command, err error) int {
 	switch {
 	case in.flags.json:
 		data, _ := in.report.JSON(in.out.Prefix) // It is plain data.
+		if runtime.GOOS == "windows" {
+			data = text.ASCIIJSON(in.stdout.mask(string(data)))
+		}
 		_, _ = in.stdout.Write(data)
 	case in.flags.print != "":
 		fmt.Fprintln(in.stdout, in.printed())

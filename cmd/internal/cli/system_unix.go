@@ -22,3 +22,5 @@ func execCommand(cmd *exec.Cmd) (exitCode int, err error) {
 }
 
 func enableEscapes(*os.File) bool { return true }
+
+func ownsConsole() bool { return false }

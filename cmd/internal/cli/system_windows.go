@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/term"
 
 	"github.com/clresolve/clresolve/internal/child"
 )
@@ -28,5 +30,12 @@ func enableEscapes(stream *os.File) bool {
 	console := windows.Handle(stream.Fd())
 	var mode uint32
 	return windows.GetConsoleMode(console, &mode) == nil &&
-		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+		windows.SetConsoleMode(console, mode|windows.ENABLE_PROCESSED_OUTPUT|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+}
+
+// ownsConsole reports whether Windows made the console for this process, so that no shell is on it.
+func ownsConsole() bool {
+	var ids [2]uint32
+	count, _, _ := windows.NewLazySystemDLL("kernel32.dll").NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&ids)), uintptr(len(ids)))
+	return count == 1 && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }

@@ -109,10 +109,8 @@ func (p *Printer) fix(label string, fix manifest.Fix) {
 	var assignments []string
 	for _, name := range slices.Sorted(maps.Keys(fix.Env)) {
 		switch value := fix.Env[name]; {
-		case p.OS == "windows":
-			p.Verbatim("      %s", setInCmd(name, value))
-		case value == "":
-			p.Verbatim("      unset %s", name)
+		case p.OS == "windows" || value == "":
+			p.Verbatim("      %s", shell.For(p.OS).Set(name, value))
 		default:
 			assignments = append(assignments, name+"="+shell.Quote("linux", value))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
@@ -25,21 +26,49 @@ func Script(dialect string, variables map[string]string) (string, error) {
 		}
 		script.WriteString(assignment(dialect, name, value) + "\n")
 	}
-	if dialect == "cmd" && strings.ContainsFunc(script.String(), func(r rune) bool { return r > unicode.MaxASCII }) {
-		return "chcp 65001 >nul\n" + script.String(), nil // Otherwise cmd reads the file in an old code page.
+	if dialect != "cmd" {
+		return script.String(), nil
 	}
-	return script.String(), nil
+	lines := script.String()
+	if strings.ContainsFunc(lines, beyondASCII) {
+		lines = switchToUTF8 + lines + switchBack
+	}
+	return strings.ReplaceAll(lines, "\n", "\r\n"), nil
 }
+
+// cmd reads a batch file in the console's code page. chcp prints that after a colon, and in some languages before a dot.
+const (
+	switchToUTF8 = `for /f "tokens=2 delims=:." %%p in ('chcp') do set "CLRESOLVE_CODE_PAGE=%%p"` + "\nchcp 65001 >nul\n"
+	switchBack   = "chcp %CLRESOLVE_CODE_PAGE% >nul\n" + `set "CLRESOLVE_CODE_PAGE="` + "\n"
+)
+
+func beyondASCII(r rune) bool { return r > unicode.MaxASCII }
+
+// inASCII writes each UTF-16 unit beyond ASCII in a format. PowerShell decodes a program's output in the console's code
+// page, and only ASCII is the same in all of those.
+func inASCII(text, format string) string {
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if beyondASCII(rune(unit)) {
+			fmt.Fprintf(&out, format, unit)
+		} else {
+			out.WriteByte(byte(unit))
+		}
+	}
+	return out.String()
+}
+
+// ASCIIJSON returns the same JSON with escapes for all that is not ASCII.
+func ASCIIJSON(json string) []byte { return []byte(inASCII(json, `\u%04x`)) }
 
 func assignment(dialect, name, value string) string {
 	switch {
 	case dialect == "cmd":
-		return setInCmd(name, value)
+		return shell.SetInBatchFile(name, value)
 	case dialect == "powershell" && value == "":
 		return fmt.Sprintf("Remove-Item Env:%s -ErrorAction SilentlyContinue", name)
 	case dialect == "powershell":
-		// PowerShell takes typographic quotes for plain ones.
-		return fmt.Sprintf("$env:%s = '%s'", name, strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(value))
+		return fmt.Sprintf("$env:%s = '%s'", name, inASCII(strings.ReplaceAll(value, "'", "''"), "' + [char]0x%04X + '"))
 	case dialect == "fish" && value == "":
 		return fmt.Sprintf("set -e %s;", name)
 	case dialect == "fish":
@@ -48,17 +77,6 @@ func assignment(dialect, name, value string) string {
 		return "unset " + name + ";"
 	}
 	return fmt.Sprintf("export %s=%s;", name, shell.SingleQuote(value))
-}
-
-// setInCmd writes a line for a batch file. A quote in the value would end the quoted form, so such a value has
-// each special character escaped instead.
-func setInCmd(name, value string) string {
-	value = strings.ReplaceAll(value, "%", "%%")
-	if !strings.Contains(value, `"`) {
-		return fmt.Sprintf(`set "%s=%s"`, name, value)
-	}
-	escape := strings.NewReplacer("^", "^^", `"`, `^"`, "&", "^&", "|", "^|", "<", "^<", ">", "^>", "(", "^(", ")", "^)")
-	return fmt.Sprintf("set %s=%s", name, escape.Replace(value))
 }
 
 const wordLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"

@@ -12,8 +12,8 @@ import (
 func TestScriptForms(t *testing.T) {
 	variables := map[string]string{"A": `it's ’50% "x"&y`, "B": "", "C": "a&b%"}
 	for shell, want := range map[string]string{
-		"powershell": "$env:A = 'it''s ’’50% \"x\"&y'\nRemove-Item Env:B -ErrorAction SilentlyContinue\n$env:C = 'a&b%'\n",
-		"cmd":        "chcp 65001 >nul\nset A=it's ’50%% ^\"x^\"^&y\nset \"B=\"\nset \"C=a&b%%\"\n",
+		"powershell": "$env:A = 'it''s ' + [char]0x2019 + '50% \"x\"&y'\nRemove-Item Env:B -ErrorAction SilentlyContinue\n$env:C = 'a&b%'\n",
+		"cmd":        strings.ReplaceAll(switchToUTF8+"set A=it's ’50%% ^\"x^\"^&y\nset \"B=\"\nset \"C=a&b%%\"\n"+switchBack, "\n", "\r\n"),
 	} {
 		if got, err := Script(shell, variables); got != want || err != nil {
 			t.Errorf("%s: got %q, %v", shell, got, err)
@@ -31,7 +31,7 @@ func TestScriptRefusesWhatItCannotQuote(t *testing.T) {
 }
 
 func TestRealShellsGetEveryValueBack(t *testing.T) {
-	awkward := rapid.StringOfN(rapid.RuneFrom([]rune("ab é'\"\\$`(){};&|*~#!%\n\t")), 1, 12, -1)
+	awkward := rapid.StringOfN(rapid.RuneFrom([]rune("ab é李😀’'\"\\$`(){};&|*~#!%\n\t")), 1, 12, -1)
 	variables, want := map[string]string{}, ""
 	var names []string
 	for seed := range 300 {
@@ -39,12 +39,18 @@ func TestRealShellsGetEveryValueBack(t *testing.T) {
 		variables[name], names = awkward.Example(seed), append(names, name)
 		want += variables[name] + "\n"
 	}
-	for _, shell := range []string{"sh", "fish"} {
+	for _, shell := range []string{"sh", "fish", "powershell"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())
 			script, err := Script(shell, variables)
 			if err != nil {
 				t.Fatal(err)
+			}
+			if shell == "powershell" {
+				t.Setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+				if shell = "pwsh"; strings.ContainsFunc(script, beyondASCII) {
+					t.Error("a code page would garble the script")
+				}
 			}
 			if got := rig.Run(t, shell, "-c", script+"printenv "+strings.Join(names, " ")); got != want {
 				t.Errorf("got %q, want %q", got, want)

@@ -36,7 +36,7 @@ type Command struct {
 }
 
 // String returns the command as a shell reads it.
-func (c *Command) String() string { return shell.Join(runtime.GOOS, c.Args...) }
+func (c *Command) String() string { return shell.Line(runtime.GOOS, c.Args...) }
 
 // Choose returns the command that gives an environment a build of a profile's software that has OpenCL, in one of
 // the versions. In a conda environment, conda-forge's package comes before the wheel.
@@ -123,7 +123,7 @@ func withPip(app *platforms.App, offline bool) (*Command, error) {
 		command.Tool, command.Args, offlineFlag = "uv", []string{uv, "pip", "install", "--python", python}, "--offline"
 	case noPip != nil:
 		return nil, manifest.Errorf(manifest.CodeNeedUnmet, "%s has no pip, and there is no uv on PATH", app.Dir).
-			WithFix("give it pip", manifest.Command{Text: shell.Join(runtime.GOOS, python, "-m", "ensurepip")})
+			WithFix("give it pip", manifest.Command{Text: shell.Line(runtime.GOOS, python, "-m", "ensurepip")})
 	}
 	if offline {
 		command.Args = append(command.Args, offlineFlag)

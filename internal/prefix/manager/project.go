@@ -73,7 +73,7 @@ func pixiFeature(ctx context.Context, pixi string, project app.Project) (string,
 	}
 	if err != nil {
 		return "", manifest.Errorf(manifest.CodePackageManager, "pixi did not describe the project %s: %w", project.Dir, err).
-			WithFix("run it yourself for the whole message", manifest.Command{Text: shell.Join(runtime.GOOS, args...)})
+			WithFix("run it yourself for the whole message", manifest.Command{Text: shell.Line(runtime.GOOS, args...)})
 	}
 	var own []string
 	users := map[string]int{}

@@ -48,7 +48,7 @@ func (e *Environment) UnmetRequirements(target string, search []string) []UnmetR
 
 // Command returns the line to type to run one of this Python's modules.
 func (e *Environment) Command(module string, args ...string) string {
-	return shell.Join(runtime.GOOS, slices.Concat([]string{e.Python, "-m", module}, args)...)
+	return shell.Line(runtime.GOOS, slices.Concat([]string{e.Python, "-m", module}, args)...)
 }
 
 func metadataIn(dir string) []textproto.MIMEHeader {

@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"errors"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 
@@ -14,6 +15,10 @@ type Library struct{ handle windows.Handle }
 // Open loads a DLL as the Khronos loader does, with its own folder on the search path for what it imports.
 func Open(path string, _ bool) (Library, error) {
 	OnCall("LoadLibrary")
+	// What the flag does with a relative path, or one with slashes, is undefined.
+	if full, err := filepath.Abs(path); err == nil && filepath.Base(path) != path {
+		path = full
+	}
 	handle, err := windows.LoadLibraryEx(path, 0, windows.LOAD_WITH_ALTERED_SEARCH_PATH)
 	if code, isCode := errors.AsType[windows.Errno](err); isCode && winsys.LoadFailure(uint32(code)) != "" {
 		err = errors.New(winsys.LoadFailure(uint32(code)))

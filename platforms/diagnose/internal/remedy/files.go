@@ -1,11 +1,14 @@
 package remedy
 
-import "github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
+import (
+	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
+)
 
 // moveAside adds the command that renames a file, where it really lies. It asks before it replaces another.
 func moveAside(v *facts.View, a *Advice, path, suffix string) *Advice {
 	place := v.PlaceOf(path)
-	if v.OS == "windows" {
+	if dialect := shell.For(v.OS); dialect == shell.Cmd || dialect == shell.PowerShell {
 		a.addCommand("ren " + v.Quote(place) + " " + v.Quote(facts.Base(place)+suffix))
 		return a
 	}

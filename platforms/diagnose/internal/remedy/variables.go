@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -101,10 +102,7 @@ func unset(v *facts.View, name, summary string) *Advice {
 	if v.Process != nil { // Deliver decides where.
 		return documented(manifest.FixUnsetVariable, summary).withEnv(map[string]string{name: ""})
 	}
-	if v.OS == "windows" {
-		return documented(manifest.FixUnsetVariable, summary, "set "+name+"=")
-	}
-	return documented(manifest.FixUnsetVariable, summary, "unset "+name)
+	return documented(manifest.FixUnsetVariable, summary, shell.For(v.OS).Set(name, ""))
 }
 
 // PointLoader sends the loader to the folder that holds a driver's ICD file.
