@@ -24,6 +24,9 @@ func FamilyOf(platform, library string) Family {
 	return Family(cmp.Or(families.Recognise(platform, file), slug(platform, 2)))
 }
 
+// Title returns a known family's name for people, such as "Intel's GPU driver", or "".
+func (f Family) Title() string { return families.Of(f).Name }
+
 // Identify fills in what follows from the gathered facts: each driver's family, and each device's family,
 // card and id. It keeps values that are already set, and drops variables that the driver table does not name.
 //

@@ -26,9 +26,9 @@ func TestCompress(t *testing.T) {
 
 func TestExpand(t *testing.T) {
 	for list, want := range map[string]string{
-		"n[08-10,3],login":  "n08 n09 n10 n3 login",
-		"r[1-2]n[1-2]-ib":   "r1n1-ib r1n2-ib r2n1-ib r2n2-ib",
-		" a[1-2]\r\nb1,,\n": "a1 a2 b1",
+		"n[08-10,3],login": "n08 n09 n10 n3 login",
+		"r[1-2]n[1-2]-ib":  "r1n1-ib r1n2-ib r2n1-ib r2n2-ib",
+		"a[1-2]\r\n b1,,":  "a1 a2 b1",
 	} {
 		if got, err := Expand(list); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%q: got %v, %v", list, got, err)

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
-	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -29,6 +28,8 @@ type Named struct {
 	Machine *platforms.Machine
 	// Node is nil unless the file is a node's report.
 	Node *Node
+	// Shows holds what a program's error in the same text shows.
+	Shows []manifest.Finding
 }
 
 // Load reads a file as Parse does or, if there is no such file, the fleet machine of that name.
@@ -42,13 +43,12 @@ func Load(nameOrPath, goos, arch string) (*platforms.Machine, error) {
 }
 
 func load(nameOrPath, goos, arch string) (named Named, err error) {
-	named.Name = nameOrPath
 	if info, statErr := os.Stat(nameOrPath); statErr == nil && !info.IsDir() {
-		named.Machine, named.Node, err = readFile(nameOrPath, info.Size())
+		named, err = readFile(nameOrPath, info.Size())
 	} else {
 		named.Machine, err = builtIn(nameOrPath, statErr)
 	}
-	if err == nil && named.Machine != nil {
+	if named.Name = nameOrPath; err == nil && named.Machine != nil {
 		err = Fill(named.Machine, goos, arch)
 	}
 	return named, err
@@ -100,7 +100,7 @@ func builtIn(name string, err error) (*platforms.Machine, error) {
 		WithFix("give a file, or one of the fleet machines " + wordlist.Join(fleetNames(), "or"))
 }
 
-func readFile(path string, size int64) (*platforms.Machine, *Node, error) {
+func readFile(path string, size int64) (Named, error) {
 	data := bytes.NewBuffer(make([]byte, 0, min(size, MaxSize)+bytes.MinRead))
 	file, err := os.Open(path)
 	if err == nil {
@@ -108,14 +108,11 @@ func readFile(path string, size int64) (*platforms.Machine, *Node, error) {
 		_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
 	}
 	if err != nil {
-		return nil, nil, manifest.Errorf(manifest.CodeUsage, "cannot read the machine file: %w", err)
+		return Named{}, manifest.Errorf(manifest.CodeUsage, "cannot read the machine file: %w", err)
 	}
-	m, node, err := parseReport(data.Bytes())
-	if m == nil && node == nil && err == nil {
-		// A report that was saved again may have a byte order mark.
-		if m, node, err = parseReport(textfile.DecodeLossy(data.Bytes())); m == nil && node == nil && err == nil {
-			m, err = Parse(data.Bytes())
-		}
+	named, err := parseReport(data.Bytes())
+	if named.Machine == nil && named.Node == nil && err == nil {
+		named, err = Read(data.Bytes())
 	}
 	if failure, ok := errors.AsType[*manifest.Error](err); ok {
 		// Only a finding with a position is shown under its file's name.
@@ -125,7 +122,7 @@ func readFile(path string, size int64) (*platforms.Machine, *Node, error) {
 			finding.Summary = path + ": " + finding.Summary
 		}
 	}
-	return m, node, err
+	return named, err
 }
 
 // LoadAll loads each argument as Load does, and in place of a folder the machines in it, in order of name.

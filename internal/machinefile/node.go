@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/internal/hostlist"
+	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -38,23 +39,26 @@ type Verdict struct {
 	Fix     *manifest.Fix `json:"fix,omitempty"`
 }
 
-// parseReport reads what clresolve wrote, untouched, in one pass: a cluster has thousands of such files.
+// parseReport reads what clresolve wrote in one pass: a cluster has thousands of such files.
 // It returns neither a machine nor a node for any other text, which Parse then searches.
-func parseReport(data []byte) (*platforms.Machine, *Node, error) {
+func parseReport(data []byte) (Named, error) {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		data = textfile.DecodeLossy(data) // One that was saved again may have a byte order mark.
+	}
 	var report struct {
 		Schema  int                `json:"schema"`
 		Machine *platforms.Machine `json:"machine"`
 		Node    *Node              `json:"node"`
 	}
-	isReport := bytes.HasPrefix(data, []byte("{")) && json.Unmarshal(data, &report) == nil && report.Schema == platforms.SchemaVersion
+	isReport := json.Unmarshal(data, &report) == nil && report.Schema == platforms.SchemaVersion
 	m := report.Machine
 	switch {
 	case !isReport || m != nil && m.Schema != platforms.SchemaVersion:
-		return nil, nil, nil
+		return Named{}, nil
 	case report.Node != nil && !hostlist.IsName(report.Node.Name):
-		return nil, nil, invalid("%q cannot be a node's name", report.Node.Name)
+		return Named{}, invalid("%q cannot be a node's name", report.Node.Name)
 	case m == nil:
-		return nil, report.Node, nil
+		return Named{Node: report.Node}, nil
 	}
-	return m, report.Node, complete(m)
+	return Named{Machine: m, Node: report.Node}, complete(m)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
+	"github.com/clresolve/clresolve/internal/machinefile/paste"
 	"github.com/clresolve/clresolve/internal/textfile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -32,6 +33,29 @@ var (
 // Parse reads the output of `clresolve probe --json`, a bare Machine in JSON, a bug report or clinfo's output.
 // Text around it, such as a prompt or a fence, is ignored, as are unknown keys. The error is a *manifest.Error.
 func Parse(data []byte) (*platforms.Machine, error) {
+	named, err := Read(data)
+	return named.Machine, err
+}
+
+// Read is Parse, with what else the text shows. For a program's error that tells of no machine, that is the error.
+func Read(data []byte) (Named, error) {
+	m, err := parseMachine(data)
+	failure, _ := errors.AsType[*manifest.Error](err)
+	showsNoDevice := failure != nil && (errors.Is(err, clinfo.ErrUnrecognized) || failure.Code() == manifest.CodeNeedUnknown)
+	if !showsNoDevice && (m == nil || m.Source != platforms.SourceClinfo) {
+		return Named{Machine: m}, err
+	}
+	evidence := paste.Read(clinfo.Lines(data))
+	switch {
+	case showsNoDevice && evidence.Findings != nil:
+		failure.Findings = evidence.Findings
+	case evidence.OfProgram:
+		return Named{Machine: m, Shows: evidence.Findings}, err
+	}
+	return Named{Machine: m}, err
+}
+
+func parseMachine(data []byte) (*platforms.Machine, error) {
 	if len(data) > MaxSize {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the file is larger than %s, which no description of a machine is", manifest.Size(MaxSize))
 	}

@@ -51,6 +51,15 @@ func Explain(m *platforms.Machine, needs *manifest.Needs) Report {
 	return buildReport(v, rank(v, found, findings))
 }
 
+// Messages returns what the driver table knows of the messages that drivers printed on an unknown machine.
+func Messages(output string) []manifest.Finding {
+	m := &platforms.Machine{Source: platforms.SourceClinfo}
+	m.Loader.Outcome = platforms.Outcome{State: platforms.StateOK, Output: output}
+	v := facts.New(m, nil)
+	found := rules.PastedMessages(v)
+	return buildReport(v, rank(v, found, advise(v, found))).Findings
+}
+
 // CrashFixes returns the fixes for a driver that lists its devices, but crashed or hung in a program: a newer release,
 // then the earlier one. The driver need not be one of the machine's.
 func CrashFixes(m *platforms.Machine, driver *platforms.Driver) []manifest.Fix {

@@ -82,7 +82,7 @@ environment or venv, if there is one, and installs nothing.`,
 	cmd.Flags().StringVar(&nodeList, "nodes", "", "the `LIST` of a cluster's nodes for the table, such as gpu[01-16]; --print nodelist or exclude gives those for a job")
 	cmd.Flags().StringVar(&bugReport, "bug-report", "", bugReportUsage)
 	return in.command(cmd, func(ctx context.Context, args []string) error {
-		postponeCollection()
+		postponeCollection(len(in.flags.machines) > 0)
 		needs, err := stated.needs()
 		if err != nil {
 			return err
@@ -126,7 +126,12 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if err != nil {
 		return &installer.Result{}, err
 	}
+	// That one program saw no device says little of the machine, so what it met is the answer.
+	if in.pasteShows != nil && len(options.Machine.Devices) == 0 && bugReport == "" {
+		return &installer.Result{}, &manifest.Error{Findings: in.pasteShows}
+	}
 	result, err := prefix.Check(ctx, question, options)
+	result.Findings = append(result.Findings, manifest.AsWarnings(in.pasteShows)...)
 	in.reportTarget(result)
 	in.out.NoUsers = result.NoUsers
 	in.report.SetSoftware(result.Software)

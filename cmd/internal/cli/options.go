@@ -24,7 +24,7 @@ func (in *invocation) options() (installer.Options, error) {
 			WithFix("use `check --fleet` to compare several, or `resolve -o FILE` to lock for several")
 	}
 	if len(machines) == 1 {
-		options.Machine = machines[0].Machine
+		options.Machine, in.pasteShows = machines[0].Machine, machines[0].Shows
 		in.out.OS, in.errs.OS = options.Machine.OS, options.Machine.OS
 	}
 	return options, err
@@ -42,14 +42,14 @@ func (in *invocation) machines(load machineLoader) ([]machinefile.Named, error) 
 	if err != nil {
 		return nil, usagef("reading standard input: %w", err)
 	}
-	machine, err := machinefile.Parse(data)
-	if err == nil {
-		err = machinefile.Fill(machine, f.goos, f.arch)
+	named, err := machinefile.Read(data)
+	if named.Name = "stdin"; err == nil {
+		err = machinefile.Fill(named.Machine, f.goos, f.arch)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return []machinefile.Named{{Name: "stdin", Machine: machine}}, nil
+	return []machinefile.Named{named}, nil
 }
 
 // takeMachines loads every --machine for a command that handles several itself.

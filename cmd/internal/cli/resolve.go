@@ -31,7 +31,7 @@ hardware unless --machine is given; repeat that to hold the versions that each o
 	}
 	cmd.Flags().StringVarP(&lockFile, "output", "o", "", "write a lock to `FILE`")
 	return in.command(cmd, func(ctx context.Context, args []string) error {
-		postponeCollection()
+		postponeCollection(false)
 		if lockFile != "" {
 			return in.writeLock(ctx, args, fileAt(lockFile, catalog.LockName))
 		}

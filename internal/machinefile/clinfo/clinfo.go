@@ -34,27 +34,42 @@ const saveAgain = "save the whole output of one run"
 // kernel and a crash are kept as evidence.
 //
 // A device that the text counts, or that may have been cut off, is listed with all its facts unknown. The error is a
-// *manifest.Error: need-unknown for output that stops before it mentions any device, else usage.
+// *manifest.Error: need-unknown for output that lists no device or is another tool's, else usage.
 func Parse(data []byte) (*platforms.Machine, error) {
 	if len(data) > MaxSize {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the text is larger than %s, which clinfo's output never is", manifest.Size(MaxSize))
 	}
-	lines := splitLines(string(textfile.DecodeLossy(data)))
-	if len(lines) > maxLines {
+	all := Lines(data)
+	if len(all) > maxLines {
 		return nil, manifest.Errorf(manifest.CodeUsage, "the text has more than %d lines, which clinfo's output never has", maxLines)
 	}
-	lines, tool := stripOtherTools(lines)
+	lines, tool := stripOtherTools(all)
 	// The fuller layouts come first, since people paste `clinfo -l` above `clinfo`.
+	var cutShort error
 	for _, read := range []func([]string) []*listing{readJSON, readText, readTree, readRawTree, readFailure} {
-		if runs := read(lines); len(runs) > 0 {
-			return oneMachine(runs, readMessages(lines))
+		runs := read(lines)
+		if len(runs) == 0 {
+			continue
+		}
+		m, err := oneMachine(runs, readMessages(lines))
+		// Where one command's output shows no device, another's may.
+		if failure, ok := errors.AsType[*manifest.Error](err); ok && failure.Code() == manifest.CodeNeedUnknown {
+			cutShort = err
+		} else if cutShort == nil || err == nil && len(m.Devices) > 0 {
+			return m, err
 		}
 	}
+	if cutShort != nil {
+		return nil, cutShort
+	}
 	if tool != nil {
-		return nil, tool.refusal()
+		return nil, tool.refusal(all)
 	}
 	return nil, notClinfo(lines)
 }
+
+// Lines returns the lines of a paste, without what terminals, mail and quoting have added.
+func Lines(data []byte) []string { return splitLines(string(textfile.DecodeLossy(data))) }
 
 // oneMachine refuses to choose between runs that disagree, such as one before and one after a repair.
 func oneMachine(runs []*listing, printed messages) (*platforms.Machine, error) {

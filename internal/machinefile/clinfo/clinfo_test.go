@@ -262,7 +262,7 @@ func TestRefusals(t *testing.T) {
 		{"Number of platforms  0\nNumber of platforms  1\n  Platform Name  P\n  Device Name  D\n", manifest.CodeUsage, "2 runs"},
 		{"Number of platforms  2000000000\n", manifest.CodeUsage, "more than"},
 		{strings.Repeat(" ", clinfo.MaxSize+1), manifest.CodeUsage, "larger than"},
-		{"Number of platforms  1\n  Platform Name  P\n\n", manifest.CodeNeedUnknown, "stops before"},
+		{"Number of platforms  1\n  Platform Name  P\n\n", manifest.CodeNeedUnknown, "lists no device"},
 	} {
 		_, err := clinfo.Parse([]byte(c.text))
 		if failure, ok := errors.AsType[*manifest.Error](err); !ok || failure.Code() != c.code || !strings.Contains(err.Error(), c.want) {

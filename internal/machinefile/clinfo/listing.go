@@ -141,7 +141,7 @@ func (l *listing) machine(crashed bool) (*platforms.Machine, error) {
 	}
 	if devices == 0 && !crashed && (reached < len(l.platforms) || reached == 0 && l.announced == nil) {
 		return nil, manifest.Errorf(manifest.CodeNeedUnknown,
-			"clinfo's output stops before it lists any device: it was cut short or filtered, or a driver crashed or hung").
+			"the text lists no device: it was cut short or filtered, or a driver crashed or hung").
 			WithFix(saveAgain, manifest.Command{Text: "clinfo > machine.txt"})
 	}
 	for i, s := range l.platforms {

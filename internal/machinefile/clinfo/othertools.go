@@ -2,6 +2,7 @@ package clinfo
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type otherTool struct {
 	reason string
 	// marks are parts of lines that only it prints.
 	marks []string
+	// names is a pattern for the lines in which it names hardware.
+	names string
 }
 
 const (
@@ -23,20 +26,20 @@ const (
 )
 
 var otherTools = []otherTool{
-	{"rocminfo", "lists HSA agents, not OpenCL devices", []string{"HSA Agents", "HSA System Attributes", "ROCk module", "ISA Info:"}},
-	{"hashcat -I", otherFormat, []string{"hashcat (v", "OpenCL Platform ID #", "Platform ID #1", "Backend Device ID #"}},
-	{"darktable-cltest", "shows only the devices that darktable accepts", []string{"[opencl_init]", "[dt_opencl_device_init]"}},
-	{"pyclesperanto's cl_info()", otherFormat, []string{"cl_info()", "EXTENSIONS_WITH_VERSION:", "HOST_TIMER_RESOLUTION:", "ADDRESS_BITS:", " - (OpenCL) "}},
-	{"CLIJ's clInfo", otherFormat, []string{"Available CL backends", "ClearCLBackend"}},
-	{"pyopencl", otherFormat, []string{"<pyopencl.Platform", "<pyopencl.Device"}},
-	{"john --list=opencl-devices", otherFormat, []string{"Platform #0 name:"}},
-	{"clpeak", "measures speed, and does not describe the devices", []string{"Global memory bandwidth (GBPS)"}},
-	{"sycl-ls", "lists SYCL's devices", []string{"[opencl:cpu", "[opencl:gpu", "[level_zero:gpu", "[ext_oneapi_level_zero:"}},
-	{"nvidia-smi", noOpenCL, []string{"NVIDIA-SMI ", "NVSMI LOG"}},
-	{"CUDA's deviceQuery", noOpenCL, []string{"CUDA Device Query"}},
-	{"vulkaninfo", noOpenCL, []string{"Vulkan Instance Version"}},
-	{"glxinfo", noOpenCL, []string{"OpenGL renderer string:", "direct rendering:"}},
-	{"lspci", noOpenCL, []string{"VGA compatible controller", "3D controller:"}},
+	{"rocminfo", "lists HSA agents, not OpenCL devices", []string{"HSA Agents", "HSA System Attributes", "ROCk module", "ISA Info:"}, `^(Marketing )?Name: `},
+	{"hashcat -I", otherFormat, []string{"hashcat (v", "OpenCL Platform ID #", "Platform ID #1", "Backend Device ID #"}, `Name\.+:|Device #\d+:`},
+	{"darktable-cltest", "shows only the devices that darktable accepts", []string{"[opencl_init]", "[dt_opencl_device_init]"}, "DEVICE: |device \\d+.*`"},
+	{"pyclesperanto's cl_info()", otherFormat, []string{"cl_info()", "EXTENSIONS_WITH_VERSION:", "HOST_TIMER_RESOLUTION:", "ADDRESS_BITS:", " - (OpenCL) "}, `^\W*NAME:|\(OpenCL\) `},
+	{"CLIJ's clInfo", otherFormat, []string{"Available CL backends", "ClearCLBackend"}, `Device: |^\[\d+\] `},
+	{"pyopencl", otherFormat, []string{"<pyopencl.Platform", "<pyopencl.Device"}, `<pyopencl\.(Platform|Device)`},
+	{"john --list=opencl-devices", otherFormat, []string{"Platform #0 name:"}, `#\d+.* name:`},
+	{"clpeak", "measures speed, and does not describe the devices", []string{"Global memory bandwidth (GBPS)"}, `(Platform|Device): `},
+	{"sycl-ls", "lists SYCL's devices", []string{"[opencl:cpu", "[opencl:gpu", "[level_zero:gpu", "[ext_oneapi_level_zero:"}, `\[\w+:[cg]pu`},
+	{"nvidia-smi", noOpenCL, []string{"NVIDIA-SMI ", "NVSMI LOG"}, `Driver Version|^\| +\d+ +\w.* (On|Off) `},
+	{"CUDA's deviceQuery", noOpenCL, []string{"CUDA Device Query"}, `Device \d+: `},
+	{"vulkaninfo", noOpenCL, []string{"Vulkan Instance Version"}, `deviceName`},
+	{"glxinfo", noOpenCL, []string{"OpenGL renderer string:", "direct rendering:"}, `OpenGL renderer`},
+	{"lspci", noOpenCL, []string{"VGA compatible controller", "3D controller:"}, `(VGA compatible|3D|Display) controller`},
 }
 
 // stripOtherTools takes out other programs' output, which people often paste beside clinfo's: each from its first
@@ -71,7 +74,16 @@ func resumesClinfo(line string) bool {
 		strings.Contains(line, "clinfo") || strings.Contains(line, "clGetPlatformIDs(")
 }
 
-func (tool otherTool) refusal() error {
-	return manifest.Errorf(manifest.CodeUsage, "%w: it is that of %s, which %s", ErrUnrecognized, tool.name, tool.reason).
-		WithFix("on that machine, save the output of one of these commands instead", manifest.Own("probe", "--json > machine.json"), manifest.Command{Text: "clinfo > machine.txt"})
+// refusal quotes the lines that name hardware. No device is made of them, as no need could be judged on it.
+func (tool otherTool) refusal(lines []string) error {
+	err := manifest.Errorf(manifest.CodeNeedUnknown, "%w: it is that of %s, which %s", ErrUnrecognized, tool.name, tool.reason).
+		WithFix("on that computer, run this, and send report.md", manifest.Own("check", "--bug-report", "report.md"))
+	names, shown := regexp.MustCompile(tool.names), &err.Findings[0].Evidence
+	for _, line := range lines {
+		const longest = 200
+		if line = strings.Join(strings.Fields(line), " "); len(*shown) < maxMessages && len(line) < longest && names.MatchString(line) {
+			*shown = append(*shown, line)
+		}
+	}
+	return err
 }

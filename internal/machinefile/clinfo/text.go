@@ -124,7 +124,8 @@ func readRun(fields []field) *listing {
 	amdLayout, recognized := false, false
 	for i, f := range fields {
 		common := slices.Contains(genericLabels, f.label)
-		if common && !amdLayout {
+		// Before any platform or device, such a label is another program's word for a platform.
+		if common && (!amdLayout || len(run.platforms) == 0) {
 			continue
 		}
 		amdLayout = amdLayout || f.amdLayout()

@@ -11,8 +11,8 @@ import (
 	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 
-// pastedMessages finds what the drivers printed among the lines of a paste. It is not known which driver did.
-func pastedMessages(v *facts.View) []*problem.Problem {
+// PastedMessages finds what the drivers printed among the lines of a paste. It is not known which driver did.
+func PastedMessages(v *facts.View) []*problem.Problem {
 	output := v.Loader.Outcome.Output
 	if !v.Pasted() || output == "" {
 		return nil

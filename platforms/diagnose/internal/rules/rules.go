@@ -16,7 +16,7 @@ import (
 
 // machineRules each look at the whole machine.
 var machineRules = []func(*facts.View) []*problem.Problem{
-	pastedMessages, loaderFailures, oldLoader, stuckCallers, badEntries, repeatedEntries, badLibraries, eachUnit,
+	PastedMessages, loaderFailures, oldLoader, stuckCallers, badEntries, repeatedEntries, badLibraries, eachUnit,
 	narrowLaunch, replacedFolder, maskedDrivers, confinedCPUDrivers, secondDrivers, blockedServices, confinedServices, staleFlatpak, sandboxesWithoutGPU,
 }
 
