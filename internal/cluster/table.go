@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/machinefile"
@@ -158,6 +159,16 @@ func meeting(needs *manifest.Needs, v Verdict, m *platforms.Machine) Verdict {
 		}
 	}
 	return v
+}
+
+// Older returns the nodes whose answers are from before a time.
+func (t *Table) Older(than time.Time) (names []string) {
+	for _, m := range t.Members {
+		if m.Silence == "" && m.Node != nil && m.Node.Time.Before(than) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // Placement says where a job may go.

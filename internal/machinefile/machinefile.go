@@ -28,7 +28,7 @@ type Named struct {
 	Machine *platforms.Machine
 	// Node is nil unless the file is a node's report.
 	Node *Node
-	// Shows holds what a program's error in the same text shows.
+	// Shows holds what a program's error in the same text, or a node's failed proof, shows.
 	Shows []manifest.Finding
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -127,11 +128,11 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 		return &installer.Result{}, err
 	}
 	// That one program saw no device says little of the machine, so what it met is the answer.
-	if in.pasteShows != nil && len(options.Machine.Devices) == 0 && bugReport == "" {
-		return &installer.Result{}, &manifest.Error{Findings: in.pasteShows}
+	if in.seenThere != nil && options.Machine.Source == platforms.SourceClinfo && len(options.Machine.Devices) == 0 && bugReport == "" {
+		return &installer.Result{}, &manifest.Error{Findings: in.seenThere}
 	}
 	result, err := prefix.Check(ctx, question, options)
-	result.Findings = append(result.Findings, manifest.AsWarnings(in.pasteShows)...)
+	result.Findings = append(result.Findings, manifest.AsWarnings(in.seenThere)...)
 	in.reportTarget(result)
 	in.out.NoUsers = result.NoUsers
 	in.report.SetSoftware(result.Software)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/clresolve/clresolve/internal/cluster"
 	"github.com/clresolve/clresolve/internal/hostlist"
@@ -57,6 +58,10 @@ func (p *Printer) Cluster(t *cluster.Table) {
 		}
 	}
 	p.Table("", rows)
+	if old := t.Older(time.Now().AddDate(0, 0, -7)); old != nil {
+		p.Gap()
+		p.Marked(Caution, "The reports of %s are more than a week old.", hostlist.Compress(old))
+	}
 	p.clusterFixes(t.Groups)
 	if unexplained != "" {
 		p.Gap()
