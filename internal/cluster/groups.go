@@ -22,7 +22,9 @@ type Group struct {
 // groupsOf returns the groups in the order of their first nodes, and those that gave no answer last.
 func groupsOf(members []*Member) (groups []Group) {
 	index := map[string]int{}
-	for _, m := range members {
+	isSilent := func(m *Member) bool { return m.Silence != "" }
+	answered := slices.DeleteFunc(slices.Clone(members), isSilent)
+	for _, m := range append(answered, slices.DeleteFunc(slices.Clone(members), func(m *Member) bool { return !isSilent(m) })...) {
 		group := Group{Silence: m.Silence, Cells: m.Cells}
 		if m.Silence == "" && m.Machine != nil {
 			group.Has = describe(m.Machine)
@@ -38,7 +40,6 @@ func groupsOf(members []*Member) (groups []Group) {
 		}
 		groups[i].Nodes = append(groups[i].Nodes, m.Name)
 	}
-	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(a.Silence, b.Silence) })
 	return groups
 }
 

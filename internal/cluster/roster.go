@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/hostlist"
@@ -46,17 +44,25 @@ func roster(files []machinefile.Named, expected []string) []*Member {
 			m.Silence = "the check began and has not finished"
 		}
 	}
-	for _, step := range slices.SortedFunc(maps.Values(steps), func(a, b *machinefile.Node) int { return a.Time.Compare(b.Time) }) {
+	latest := map[string]*machinefile.Node{}
+	for _, step := range steps {
 		peers, _ := hostlist.Expand(step.Peers) // A damaged list only adds no names.
 		for _, name := range peers {
-			// An old pass must not stand for a node that has failed to answer since.
-			if m := expect(name); m.Node != nil && m.Node.Step != step.Step && m.Node.Time.Before(step.Time) {
-				m.Silence = fmt.Sprintf("no report from job step %s, only an older one", step.Step)
+			if latest[name] == nil || step.Time.After(latest[name].Time) {
+				latest[name] = step
 			}
 		}
 	}
+	for name, step := range latest {
+		// An old pass must not stand for a node that has failed to answer since.
+		if m := expect(name); m.Node != nil && m.Node.Step != step.Step && m.Node.Time.Before(step.Time) {
+			m.Silence = "no report from job step " + step.Step + ", only an older one"
+		}
+	}
 	if expected == nil {
-		expected = slices.Collect(maps.Keys(byName))
+		for name := range byName {
+			expected = append(expected, name)
+		}
 	} else {
 		for _, name := range expected {
 			expect(name)
