@@ -3,8 +3,10 @@ package installer
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/check/kernels"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
@@ -70,7 +72,19 @@ func (j *job) probeWith(ctx context.Context, options probe.Options, policy probe
 		m = *probed
 	}
 	j.result.Machine, j.probed = &m, options
-	return err
+	return cmp.Or(err, j.refuseTranslated(&m))
+}
+
+// refuseTranslated keeps arm64's drivers and builds from an x86-64 environment, which could load neither.
+func (j *job) refuseTranslated(m *platforms.Machine) error {
+	if j.options.isLaunch || !m.Translates("amd64") {
+		return nil
+	}
+	if python, err := binary.Inspect(j.target.Env.Python); err != nil || python.OS != m.OS || !slices.Equal(python.Arch, []string{"amd64"}) {
+		return nil
+	}
+	return manifest.Errorf(manifest.CodeNeedUnknown, "%s is an x86-64 environment, and the facts are about arm64 programs", j.target.Env.Dir).
+		WithFix(platforms.UseTranslatedBuild)
 }
 
 // forPrefix returns result.Machine with the Python that the prefix's wheels go to. That is the one of the environment

@@ -33,8 +33,10 @@ func (a *App) Stuck() bool {
 // Service is an account under which a program that uses OpenCL runs in the background.
 type Service struct {
 	Account string `json:"account"`
-	// Unit is its systemd unit, if it has one.
+	// Unit is its systemd unit, if it has one, or its name as a Windows service.
 	Unit string `json:"unit,omitempty"`
+	// NoGPU is whether the program uses no GPU while it is a Windows service.
+	NoGPU bool `json:"no_gpu,omitempty"`
 	// OfUser is whether that is a unit of the account's own, and not the system's.
 	OfUser bool `json:"of_user,omitempty"`
 	// Withheld holds what the unit's settings keep from it.

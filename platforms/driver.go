@@ -182,6 +182,15 @@ type Driver struct {
 	OwnCXX string `json:"own_cxx,omitempty"`
 	// Conflicts are the drivers that work alone but fail in one process with this one.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Crashes are those of the last two weeks that Windows' event log places in it, the newest first.
+	Crashes []Crash `json:"crashes,omitempty"`
+}
+
+// Crash is the end of a program inside a driver.
+type Crash struct {
+	Date      string `json:"date"`
+	Program   string `json:"program"`
+	Exception string `json:"exception,omitempty"`
 }
 
 // Guess is a kind of experiment.

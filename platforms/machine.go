@@ -95,6 +95,8 @@ type System struct {
 	// Packages holds the versions of installed packages that bear on OpenCL. It is read only if a card has no working
 	// driver or a test kernel fails.
 	Packages map[string]string `json:"packages,omitempty"`
+	// Loader32 is whether Windows has a loader for 32-bit programs.
+	Loader32 *bool `json:"loader32,omitempty"`
 	// Elevated is whether the process ran as a Windows administrator, for whom loaders ignore their variables.
 	Elevated bool `json:"elevated,omitempty"`
 }
@@ -110,6 +112,14 @@ func (m *Machine) Libstdcxx(forLibrary bool) (version string, ofApp bool) {
 	}
 	return m.System.Libstdcxx, false
 }
+
+// Translates reports whether this is an Arm machine that runs programs of an architecture in translation, as with Rosetta.
+func (m *Machine) Translates(arch string) bool {
+	return arch == "amd64" && m.Arch == "arm64" && (m.OS == "darwin" || m.OS == "windows")
+}
+
+// UseTranslatedBuild is the advice for such programs.
+const UseTranslatedBuild = "use clresolve's amd64 build, which runs here too; it is the one that pip installs into an x86-64 environment"
 
 // Hardware is what the operating system says of the graphics hardware, whatever drivers there are.
 type Hardware struct {
@@ -150,6 +160,11 @@ type Card struct {
 	KernelDriverUnknown bool   `json:"kernel_driver_unknown,omitempty"`
 	// DriverVersion is the version of the Windows display driver.
 	DriverVersion string `json:"driver_version,omitempty"`
+	// DriverDate is the day of that release and DriverInstalled the day on which the card got it, as year-month-day.
+	DriverDate      string `json:"driver_date,omitempty"`
+	DriverInstalled string `json:"driver_installed,omitempty"`
+	// EarlierDriver is the newest older release for the card that Windows still keeps.
+	EarlierDriver DriverRelease `json:"earlier_driver,omitzero"`
 	// BasicDisplay is whether Windows runs the card on its fallback driver, which has no OpenCL.
 	BasicDisplay bool `json:"basic_display,omitempty"`
 	// AwaitsReboot is whether Windows waits for a restart before it starts the card's driver.
@@ -158,6 +173,12 @@ type Card struct {
 	Problem uint32 `json:"problem,omitempty"`
 	// RenderNode is the card's /dev/dri/renderD* node, as the kernel names it.
 	RenderNode string `json:"render_node,omitempty"`
+}
+
+// DriverRelease is one release of a Windows display driver.
+type DriverRelease struct {
+	Version string `json:"version"`
+	Date    string `json:"date,omitempty"`
 }
 
 // Node is a device file that exists, such as /dev/kfd.

@@ -44,6 +44,7 @@ func TestWine(t *testing.T) {
 		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
 		{"only", wineOnly}, {"unfiltered", wineUnfiltered}, {"left-out", wineLeftOut},
 		{"hook", wineHook},
+		{"programs", winePrograms}, {"32-bit", wine32Bit}, {"history", wineHistory},
 		{"batch", wineBatch}, {"advice", wineAdvice}, {"ctrl-c", wineCtrlC}, {"double-click", wineDoubleClick},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
@@ -69,12 +70,7 @@ func wineRegistry(w winePrefix) {
 	if err := os.Remove(gone); err != nil {
 		w.Fatal(err)
 	}
-	// There is no 32-bit compiler, so a DLL's header is made to say i386.
-	image, err := os.ReadFile(middle)
-	if err != nil {
-		w.Fatal(err)
-	}
-	rig.Write(w, w.file(`Drivers\narrow.dll`), strings.Replace(string(image), "PE\x00\x00\x64\x86", "PE\x00\x00\x4c\x01", 1))
+	rig.Write(w, w.file(`Drivers\narrow.dll`), w.as32Bit(middle))
 	w.setKeys(map[string][]string{
 		khronosKey: { // Wine lists values by name.
 			enabled(strings.ToUpper(healthy)), enabled(`C:\Drivers\narrow.dll`), enabled(`C:\Drivers\needy.dll`),

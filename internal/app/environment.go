@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/source/locate"
@@ -33,7 +34,8 @@ type Environment struct {
 
 	// sites are the folders that its Python imports from, and bins those that hold its programs.
 	sites, bins []string
-	// The listings are read once.
+	// The listings are read once. Only the system has installations.
+	installations func() []installation
 	siteFiles     func() map[string][]string
 	distributions func() []distribution
 	byName        func() map[string]distribution
@@ -48,7 +50,7 @@ type Environment struct {
 }
 
 func newEnvironment(vars environ.Env, dir, python string, bins []string) *Environment {
-	e := &Environment{Dir: dir, Python: python, Variables: vars, bins: bins}
+	e := &Environment{Dir: dir, Python: python, Variables: vars, bins: bins, installations: func() []installation { return nil }}
 	if python != "" {
 		e.sites = sitesOf(vars, python, dir)
 	}
@@ -93,12 +95,16 @@ func At(vars environ.Env, path string) *Environment {
 	return newEnvironment(vars, path, findProgram(programFolders(path), "python", "python3"), programFolders(path))
 }
 
-// System returns the system's programs: those on PATH.
-func System(vars environ.Env) *Environment { return newEnvironment(vars, "", "", pathFolders(vars)) }
+// System returns the system's programs: those on PATH and, on Windows, those that were installed off it.
+func System(vars environ.Env) *Environment {
+	e := newEnvironment(vars, "", "", pathFolders(vars))
+	e.installations = sync.OnceValue(func() []installation { return installations(vars) })
+	return e
+}
 
-// pythons returns the environment of each Python on PATH.
+// pythons returns the environment of each Python on PATH, and then of each that Windows knows.
 func pythons(vars environ.Env) (all []*Environment) {
-	for _, folder := range pathFolders(vars) {
+	for _, folder := range append(pathFolders(vars), registeredPythons()...) {
 		if python := findProgram([]string{folder}, "python3", "python"); python != "" {
 			e := newEnvironment(vars, probe.AppOf(python), python, nil)
 			if e.sites != nil && !slices.ContainsFunc(all, func(other *Environment) bool { return slices.Equal(other.sites, e.sites) }) {
@@ -162,10 +168,25 @@ func sitesOf(vars environ.Env, python, dir string) (sites []string) {
 	} else if dir != "" && under(dir) != nil {
 		base = dir
 	}
-	if home, err := os.UserHomeDir(); err == nil && version != "python3*" && vars.Get("PYTHONNOUSERSITE") == "" {
+	switch home, err := os.UserHomeDir(); {
+	case vars.Get("PYTHONNOUSERSITE") != "":
+	case runtime.GOOS == "windows":
+		sites = append(sites, windowsUserSite(vars, base))
+	case err == nil && version != "python3*":
 		sites = append(sites, filepath.Join(cmp.Or(vars.Get("PYTHONUSERBASE"), filepath.Join(home, ".local")), "lib", version, "site-packages"))
 	}
 	return existingOnce(append(sites, under(base)...))
+}
+
+// windowsUserSite returns where `pip install --user` puts packages for the Python in a folder, or "". That is named after
+// the interpreter's DLL, such as python312.dll, and its processor.
+func windowsUserSite(vars environ.Env, base string) string {
+	libraries := glob(base, "python3[0-9]*.dll")
+	if libraries == nil {
+		return ""
+	}
+	name := "P" + strings.TrimSuffix(filepath.Base(libraries[0]), ".dll")[1:] + map[string]string{"386": "-32", "arm64": "-arm64"}[binary.ArchOf(libraries[0])]
+	return filepath.Join(cmp.Or(vars.Get("PYTHONUSERBASE"), filepath.Join(vars.Get("APPDATA"), "Python")), name, "site-packages")
 }
 
 // venvSettings returns the keys of a venv's pyvenv.cfg, or nil if dir is no venv.

@@ -23,6 +23,9 @@ func (e *Environment) Find(profile *manifest.Manifest) *Software {
 	if path := findProgram(e.bins, rules.Programs...); path != "" {
 		return ofProgram(profile, path, e)
 	}
+	if s := e.findInstallation(profile); s != nil {
+		return s
+	}
 	// Debian and conda-forge install some modules with no metadata.
 	for _, site := range e.sites {
 		if slices.ContainsFunc(rules.Modules, func(module string) bool { return e.hasModule(site, module) }) {
@@ -30,6 +33,28 @@ func (e *Environment) Find(profile *manifest.Manifest) *Software {
 		}
 	}
 	return e.Absent(profile)
+}
+
+// installation is a folder that a Windows installer made, under the name by which it is listed.
+type installation struct{ name, dir, version string }
+
+// findInstallation returns a profile's program in an installation that is named after it, or nil.
+func (e *Environment) findInstallation(profile *manifest.Manifest) *Software {
+	programs := profile.Software.Programs
+	if programs == nil {
+		return nil
+	}
+	for _, in := range e.installations() {
+		if !slices.ContainsFunc(programs, func(name string) bool { return strings.HasPrefix(strings.ToLower(in.name), strings.ToLower(name)) }) {
+			continue
+		}
+		if path := findProgram(programFolders(in.dir), programs...); path != "" && profile.Software.File == "" {
+			return e.newSoftware(profile, in.version, path)
+		} else if path != "" {
+			return ofProgram(profile, path, e)
+		}
+	}
+	return nil
 }
 
 func (e *Environment) hasModule(site, module string) bool {

@@ -86,6 +86,10 @@ func readProgram(vars environ.Env, path string, usual *Environment) *Program {
 		if p.Env = usual; usual == nil && err == nil {
 			p.Env = At(vars, python)
 		}
+		// On Windows python3 is, if anything, a stub that opens the Store.
+		if usual == nil && (p.Env == nil || p.Env.sites == nil) {
+			p.Env = cmp.Or(append(pythons(vars), p.Env)...)
+		}
 	case probe.AppOf(path) != "":
 		p.Env = At(vars, probe.AppOf(path))
 		// pip and conda start a script from a shell if the interpreter's path is long.

@@ -154,3 +154,8 @@ func (s *Software) InRange(versions manifest.Range) *Software {
 func (e *Environment) Absent(profile *manifest.Manifest) *Software {
 	return e.newSoftware(profile, "", "")
 }
+
+// HasLoaderBeside reports whether Windows would find a loader in the program's own folder.
+func (s *Software) HasLoaderBeside() bool {
+	return locate.IsFile(filepath.Join(filepath.Dir(s.Program), "OpenCL.dll"))
+}

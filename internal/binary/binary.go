@@ -160,3 +160,11 @@ func appendNew(list []string, item string) []string {
 	}
 	return append(list, item)
 }
+
+// ArchOf returns the one architecture of a program or a library, or "" if it has several or is neither.
+func ArchOf(path string) string {
+	if info, err := Inspect(path); err == nil && len(info.Arch) == 1 {
+		return info.Arch[0]
+	}
+	return ""
+}

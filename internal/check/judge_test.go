@@ -128,3 +128,12 @@ func TestHashcatSkipsPoCLBesideAnotherCPUDriver(t *testing.T) {
 		t.Errorf("it would take %v", s.Candidates)
 	}
 }
+
+func TestATranslatedProgramIsNotJudgedByNativeDrivers(t *testing.T) {
+	for arch, want := range map[string]resolver.Status{"amd64": resolver.Unknown, "arm64": resolver.Ready} {
+		p := programOn(t, "pyopencl", "mac-m1")
+		if p.Arch = arch; judgeProgram(p).Status != want {
+			t.Errorf("%s: got %+v", arch, judgeProgram(p).Findings)
+		}
+	}
+}

@@ -42,7 +42,7 @@ const (
 // obstacles are tried in this order, and the first that applies gives the verdict.
 var obstacles = []func(*prediction) *obstacle{
 	missingImport, declaresNoOpenCL, unknownBase, unfollowedLoader, builtWithoutOpenCL, missingBinding, switchedOffByChoice,
-	switchedOff, fatalLoader, nothingFits, unopenableLoader, oldLoader, spoiltVendors, hiddenDevice, staleSelector, takesNothing, takesUnfit,
+	switchedOff, otherWordSize, emulated, fatalLoader, nothingFits, unopenableLoader, oldLoader, spoiltVendors, hiddenDevice, staleSelector, takesNothing, takesUnfit,
 }
 
 func (j *prediction) firstObstacle() *obstacle {

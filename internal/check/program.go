@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/internal/check/kernels"
 	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/launch/selection"
@@ -24,6 +25,8 @@ type Program struct {
 	Loader app.Loader
 	// Machine is as its loader shows it.
 	Machine *platforms.Machine
+	// Arch is that of its program, if that is known.
+	Arch string
 	// Choice is the user's choice of device.
 	Choice string
 	// Launch is the environment that it is started in, or nil if it is started plainly.
@@ -42,6 +45,9 @@ type Program struct {
 // OnThisMachine returns the evidence on software of this computer. The machine is as the loader shows it.
 func OnThisMachine(s *app.Software, loader app.Loader, m *platforms.Machine, choice string) Program {
 	p := Program{Software: s, User: s.Chooser(), Loader: loader, Machine: m, Choice: choice}
+	if m.OS != "linux" { // There a program runs only on its own processor.
+		p.Arch = binary.ArchOf(s.Program)
+	}
 	if m.App != nil {
 		if i := slices.IndexFunc(m.App.Callers, func(c platforms.Caller) bool { return c.Loader != "" && c.Stuck() && s.Binding().Owns(c.File) }); i >= 0 {
 			p.stuck = &m.App.Callers[i]
@@ -56,12 +62,15 @@ func OnThisMachine(s *app.Software, loader app.Loader, m *platforms.Machine, cho
 
 // OnAnother returns the evidence on software for another computer, where it is not installed yet.
 func OnAnother(s *app.Software, m *platforms.Machine) Program {
+	arch := ""
 	if s.System == nil { // A file is the same anywhere.
 		s = s.Env.Absent(s.Profile)
+	} else if s.System.OS == m.OS {
+		arch = s.System.Arch
 	}
 	bringsLoader := m.OS == "linux" && (s.BundlesLoader || s.Binding().Profile.Software.Loader.Wheel != "")
 	return Program{
-		Software: s, Machine: m, Loader: app.Loader{Own: bringsLoader},
+		Software: s, Machine: m, Arch: arch, Loader: app.Loader{Own: bringsLoader},
 		User: selection.Chooser{Profile: s.Profile, Getenv: func(string) string { return "" }},
 	}
 }

@@ -33,6 +33,11 @@ func anonymized(m *platforms.Machine, findings []manifest.Finding, private redac
 	if m.Process != nil {
 		private.Users = append(private.Users, m.Process.Account)
 	}
+	for _, service := range m.Services {
+		if m.OS == "windows" { // There a service may run as a person.
+			private.Users = append(private.Users, service.Account)
+		}
+	}
 	private.Paths = append(pathsIn(m), private.Paths...)
 	for _, f := range findings {
 		private.Paths = append(private.Paths, f.File)

@@ -44,6 +44,9 @@ func wholeMachineScenarios() []scenario {
 		of("amd-pci-domain-2", "", "", "apt"),
 		of("apptainer-without-nv", "error driver-missing", "--nv", "docker"),
 		of("amazon-linux-t4", "error driver-missing", "nvidia-release", "RPM Fusion"),
+		of("windows-code-43", "error module-mismatch", "restart", ""),
+		{"windows-code-12", "gpu", all(windows, func(m *platforms.Machine) { m.Hardware.Cards[0].Problem = 12 }), "error module-mismatch", "firmware", "nvidia.com"},
+		{"windows-code-28", "gpu", all(windows, func(m *platforms.Machine) { m.Hardware.Cards[0].Problem = 28 }), "error driver-missing", "nvidia.com", "Roll Back Driver on"},
 		{"paste-kernel-build-fails", "", stored("pastes/kernel-build-fails.txt"), "error selftest-failed", "rocm-device-libs", ""},
 		{"paste-missing-library", "", stored("pastes/missing-library.txt"), "error driver-unloadable", "libnuma1", ""},
 

@@ -56,9 +56,7 @@ func is32Bit(library string) bool {
 
 // vendorFolders returns patterns for the display drivers' folders in the driver store, the last installed first.
 func vendorFolders() (patterns []string) {
-	store := filepath.Join(os.Getenv("SystemRoot"), "System32", "DriverStore", "FileRepository")
-	folders, _ := os.ReadDir(store)
-	folders = slices.DeleteFunc(folders, func(folder os.DirEntry) bool { return !winsys.IsDriverPackage(folder.Name()) })
+	store, folders := winsys.DriverPackages()
 	installed := func(folder os.DirEntry) int64 {
 		if info, err := folder.Info(); err == nil {
 			return info.ModTime().UnixNano()

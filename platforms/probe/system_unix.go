@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/clresolve/clresolve/platforms"
 )
 
 // ScratchDir returns a lasting folder that only this user can write, for when the home folder will not do.
@@ -37,3 +39,6 @@ func stamp(info os.FileInfo) string {
 	}
 	return fmt.Sprint(stat.Ino, info.Mode(), info.Size(), info.ModTime().UnixNano(), changeTime(stat))
 }
+
+// addHistory adds nothing, as only Windows keeps a record of its drivers.
+func addHistory(*platforms.Machine) {}

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/internal/winsys"
 )
 
 // ScratchDir returns a lasting folder that only this user can write, for when the home folder will not do.
@@ -24,3 +27,5 @@ func bootID() string {
 func stamp(info os.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTime().UnixNano()) }
 
 func privateDirIn(string) (string, error) { return ScratchDir() }
+
+func addHistory(m *platforms.Machine) { winsys.AddHistory(m) }

@@ -16,6 +16,9 @@ import (
 // anything is amiss, which packages are installed.
 func (p *prober) recordSystemFacts() {
 	m, sysroot := p.machine, p.options.Sysroot
+	if sysroot == "" {
+		addHistory(m)
+	}
 	if runtime.GOOS != "linux" && sysroot == "" {
 		return
 	}

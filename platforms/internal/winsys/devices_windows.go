@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -16,7 +17,8 @@ var (
 	displayClass   = windows.GUID{Data1: 0x4d36e968, Data2: 0xe325, Data3: 0x11ce, Data4: [8]byte{0xbf, 0xc1, 0x08, 0x00, 0x2b, 0xe1, 0x03, 0x18}}
 	componentClass = windows.GUID{Data1: 0x5c4c3332, Data2: 0x344d, Data3: 0x483c, Data4: [8]byte{0x87, 0x39, 0x25, 0x9e, 0x93, 0x4c, 0x9c, 0xc8}}
 
-	parentOf = windows.NewLazySystemDLL("cfgmgr32.dll").NewProc("CM_Get_Parent")
+	parentOf   = windows.NewLazySystemDLL("cfgmgr32.dll").NewProc("CM_Get_Parent")
+	propertyOf = windows.NewLazySystemDLL("setupapi.dll").NewProc("SetupDiGetDevicePropertyW")
 )
 
 // node is a device in a list that is still open.
@@ -119,7 +121,21 @@ func (n node) read() (d Device) {
 	key := registry.Key(handle)
 	defer key.Close()
 	d.DriverVersion, d.Driver, d.Driver32 = firstString(key, "DriverVersion"), firstString(key, driverValue), firstString(key, driverValue32)
+	d.DriverDate, d.Installed = firstString(key, "DriverDate"), n.installed()
 	return d
+}
+
+// installed reads DEVPKEY_Device_InstallDate, whose type package windows does not know.
+func (n node) installed() string {
+	key := windows.DEVPROPKEY{PID: 100, FmtID: windows.DEVPROPGUID{Data1: 0x83da6326, Data2: 0x97a6, Data3: 0x4088, Data4: [8]byte{0x94, 0x53, 0xa1, 0x92, 0x3f, 0x57, 0x3b, 0x29}}}
+	var kind windows.DEVPROPTYPE
+	var when windows.Filetime
+	_, _, _ = propertyOf.Call(uintptr(n.list), uintptr(unsafe.Pointer(n.data)), uintptr(unsafe.Pointer(&key)),
+		uintptr(unsafe.Pointer(&kind)), uintptr(unsafe.Pointer(&when)), unsafe.Sizeof(when), 0, 0)
+	if kind != windows.DEVPROP_TYPE_FILETIME || when == (windows.Filetime{}) {
+		return ""
+	}
+	return time.Unix(0, when.Nanoseconds()).Format(time.DateOnly)
 }
 
 func firstString(key registry.Key, name string) string {

@@ -47,11 +47,15 @@ type Device struct {
 	Status  uint32 `json:"status,omitempty"`
 	Problem uint32 `json:"problem,omitempty"`
 
-	// Key is its software key under Control\Class, and the next three are values there.
+	// Key is its software key under Control\Class, and the next four are values there.
 	Key           string `json:"key,omitempty"`
 	DriverVersion string `json:"driver_version,omitempty"`
+	DriverDate    string `json:"driver_date,omitempty"`
 	Driver        string `json:"driver,omitempty"`
 	Driver32      string `json:"driver32,omitempty"`
+
+	// Installed is the day on which it last got a driver.
+	Installed string `json:"installed,omitempty"`
 
 	Components []Device `json:"components,omitempty"`
 }

@@ -43,7 +43,7 @@ func (f *Facts) Hardware() platforms.Hardware {
 
 func (d Device) card() (card platforms.Card, isCard bool) {
 	card = platforms.Card{
-		Address: d.ID, Name: d.Name, KernelDriver: d.Service, DriverVersion: d.DriverVersion,
+		Address: d.ID, Name: d.Name, KernelDriver: d.Service, DriverVersion: d.DriverVersion, DriverDate: day(d.DriverDate), DriverInstalled: d.Installed,
 		BasicDisplay: strings.EqualFold(d.Service, "BasicDisplay"),
 		AwaitsReboot: d.awaitsReboot() || slices.ContainsFunc(d.Components, Device.awaitsReboot),
 	}
@@ -61,7 +61,7 @@ func (d Device) card() (card platforms.Card, isCard bool) {
 	}
 	if card.BasicDisplay || d.Service == "" {
 		// The name and the version are those of Microsoft's fallback driver, and say nothing of the card.
-		card.DriverVersion = ""
+		card.DriverVersion, card.DriverDate, card.DriverInstalled = "", "", ""
 		card.Name = cmp.Or(drivertable.CardName(card.VendorID, card.DeviceID), fmt.Sprintf("Display device %04x:%04x", card.VendorID, card.DeviceID))
 	}
 	return card, card.VendorID != 0

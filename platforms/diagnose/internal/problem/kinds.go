@@ -48,6 +48,7 @@ var (
 var (
 	AwaitsRestart      = kind(manifest.CodeModuleMismatch, RankCard, card, "has a new driver that Windows starts only after a restart")
 	CardDisabled       = kind(manifest.CodeModuleMismatch, RankCard, card, "is disabled in Device Manager")
+	CardStopped        = kind(manifest.CodeModuleMismatch, RankCard, card, "is not running: Device Manager shows code {name}, as {have}")
 	BasicDisplay       = kind(manifest.CodeDriverMissing, RankCard, card, "runs on Microsoft's basic display driver, which has no OpenCL")
 	NvidiaUnderWSL     = kind(manifest.CodeDriverMissing, RankCard, card, "has CUDA under WSL2, but NVIDIA offers no OpenCL there", "No Linux driver changes that.")
 	NoKernelDriver     = kind(manifest.CodeModuleMismatch, RankCard, card, "has no kernel driver running")
@@ -103,6 +104,7 @@ var (
 	NeedsOwnCXX          = kind(manifest.CodeDriverUnloadable, RankDriver, driver, "does not load once the system's libstdc++ has, as it needs a newer one", "C++ programs and most of Python's OpenCL packages do not see it.")
 	OldAppLibstdcxx      = kind(byOutcome, RankDriver, driver, "{outcome}", "The application's own libstdc++ is older than the driver needs.")
 	OtherWordSize        = kind(byOutcome, RankDriver, driver, "{outcome}", "It is built for another word size or processor than the application.")
+	CrashedLately        = kind(manifest.CodeDriverKnownBad, RankCleanup, driver, "loads here, but Windows saw {name} crash in it on {have}", "A fault of that program can also end there.")
 	Conflict             = kind(manifest.CodeDriverConflict, RankDriver, "{drivers}", "each work alone, but fail when one program loads them together")
 	LikelyConflict       = kind(manifest.CodeDriverConflict, RankDriver, "{drivers}", "each work alone, but can crash a program that loads both")
 	UnregisteredConflict = kind(manifest.CodeDriverConflict, RankDriver, driver, "works, but is best left unregistered: it can crash a program that also loads {name}")
@@ -193,6 +195,7 @@ var (
 	LoaderShadowed       = kind(manifest.CodeLoaderTooOld, RankLoader, "{name}", CallerTooNew.Says, "That one shadows a newer loader.")
 	ServiceDenied        = kind(manifest.CodeDevicePermission, RankDriver, card, "works for you, but is closed to the service account {name}, which may not open {any name}")
 	ServiceLacksVariable = kind(manifest.CodeDriverDisabled, RankDriver, card, "works in this shell, where {want} is set, but {name} does not inherit that")
+	ServiceWithoutGPU    = kind(manifest.CodeConfined, RankDriver, card, "works for you, but {name} is installed as a Windows service, and so uses no GPU")
 	FlatpakStale         = kind(manifest.CodeModuleMismatch, RankDriver, "Flatpak", "has no copy of NVIDIA's libraries for the loaded module, {have}, so its applications find no NVIDIA device")
 	SandboxHasNoGPU      = kind(manifest.CodeDevicePermission, RankDriver, "the {have} {name}", "is not allowed to open the GPU")
 	SandboxHidesDriver   = kind(manifest.CodeDriverHidden, RankDriver, "the {have} {name}", "does not see {driver}, which lies outside its sandbox")

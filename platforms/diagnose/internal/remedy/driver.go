@@ -2,6 +2,7 @@ package remedy
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/manifest"
@@ -51,8 +52,7 @@ func (r RollBack) advise(v *facts.View) *Advice {
 	case v.InConda() && driver.Origin == platforms.OriginEnv:
 		return documented(kind, back, v.CondaPlace().DowngradeCommands("")...)
 	case v.OS == "windows" && family.Vendor != 0:
-		return documented(kind, back+": use Roll Back Driver on the card's Driver tab in Device Manager or, if that is greyed out, "+
-			"install an earlier release from the maker's site").asRoot()
+		return rollBackCard(v, family.Vendor, back)
 	case driver.Family == platforms.FamilyNvidia && v.InContainer():
 		return documented(kind, back+" on the host").asRoot()
 	case driver.Family == platforms.FamilyNvidia:
@@ -61,6 +61,24 @@ func (r RollBack) advise(v *facts.View) *Advice {
 		return documented(kind, back, v.Place().DowngradeCommands(v.Quote(driver.Library))...).asRoot()
 	}
 	return documented(kind, back)
+}
+
+// rollBackCard adds what Windows knows of the update: its day, and the release before it.
+func rollBackCard(v *facts.View, vendor uint32, back string) *Advice {
+	var card platforms.Card
+	if i := slices.IndexFunc(v.Hardware.Cards, func(c platforms.Card) bool { return c.VendorID == vendor && c.DriverVersion != "" }); i >= 0 {
+		card = v.Hardware.Cards[i]
+	}
+	dated := func(version, date string) string { return strings.TrimSuffix(version+" of "+date, " of ") }
+	a := documented(manifest.FixRollBackDriver, back+": use Roll Back Driver on the card's Driver tab in Device Manager or, if that is greyed out, "+
+		"install an earlier release from the maker's site").asRoot()
+	if card.DriverInstalled != "" {
+		a.caution("Release " + dated(card.DriverVersion, card.DriverDate) + " was installed on " + card.DriverInstalled + ".")
+	}
+	if earlier := card.EarlierDriver; earlier.Version != "" {
+		a.caution("Windows still has " + dated(earlier.Version, earlier.Date) + `, which Update Driver offers under "Let me pick".`)
+	}
+	return a
 }
 
 // KnownFix is the remedy that the table gives for a known fault.

@@ -20,6 +20,8 @@ type Step struct {
 var (
 	Restart           = Step{kind: manifest.FixRestart, say: "restart the computer"}
 	EnableCard        = Step{kind: manifest.FixKernelModule, say: "enable it there", root: true}
+	SetUpFirmware     = Step{kind: manifest.FixKernelModule, say: "enable the card in the firmware settings, or update the firmware", root: true}
+	Reconnect         = Step{kind: manifest.FixRestart, say: "switch the computer off, connect the card again, and start it"}
 	ReturnCard        = Step{kind: manifest.FixKernelModule, say: "use it from that virtual machine, or give it back to its own kernel driver", root: true}
 	AskMaker          = Step{kind: manifest.FixInvestigate, say: "ask the maker of this hardware for an OpenCL driver", unconfirmed: true}
 	RestartAfterSleep = Step{
@@ -71,6 +73,7 @@ var (
 	UseICDBuild     = Step{kind: manifest.FixOtherBuild, say: "use a build of the application that has an ICD loader, such as conda-forge's"}
 	UseSystemOpenCL = Step{kind: manifest.FixInstallLoader, say: "use the system's OpenCL in place of the application's own loader"}
 	DropElevation   = Step{kind: manifest.FixOther, say: "start the application without administrator's rights"}
+	LeaveService    = Step{kind: manifest.FixOther, say: "reinstall it, and leave the choice to install it as a service unticked", root: true}
 	ActivateConda   = Step{kind: manifest.FixSetVariables, say: "activate the environment before starting the application"}
 
 	CheckThere = Step{

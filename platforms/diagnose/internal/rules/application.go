@@ -67,6 +67,9 @@ func blockedServices(v *facts.View) (found []*problem.Problem) {
 			closed := slices.DeleteFunc(v.NodesOf(u, d.Family), func(n platforms.Node) bool { return !slices.Contains(s.Closed, n.Path) })
 			const name = "RUSTICL_ENABLE"
 			switch {
+			case s.NoGPU:
+				p.Kind, p.Name = problem.ServiceWithoutGPU, s.Unit
+				p.Try(remedy.LeaveService)
 			case len(closed) > 0:
 				p.Kind = problem.ServiceDenied
 				withNodes(p, closed).Try(remedy.OpenNodes{Nodes: closed, Service: s})

@@ -12,21 +12,6 @@ import (
 	"github.com/clresolve/clresolve/platforms/internal/drivertable"
 )
 
-// deviceDisabled is Device Manager's code for a card that was switched off.
-const deviceDisabled = 22
-
-func stoppedByWindows(_ *facts.View, u *facts.Unit, best *drivertable.Line) *problem.Problem {
-	switch {
-	case u.Card.AwaitsReboot:
-		return ofCard(problem.AwaitsRestart, u).Try(remedy.Restart)
-	case u.Card.Problem == deviceDisabled:
-		return ofCard(problem.CardDisabled, u).Try(remedy.EnableCard)
-	case u.Card.BasicDisplay:
-		return ofCard(problem.BasicDisplay, u).Try(remedy.Install{Unit: u, Line: best})
-	}
-	return nil
-}
-
 func nvidiaUnderWSL(v *facts.View, u *facts.Unit, best *drivertable.Line) *problem.Problem {
 	if !v.System.WSL2 || best.Family != platforms.FamilyNvidia {
 		return nil

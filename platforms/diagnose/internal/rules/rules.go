@@ -17,7 +17,7 @@ import (
 // machineRules each look at the whole machine.
 var machineRules = []func(*facts.View) []*problem.Problem{
 	PastedMessages, loaderFailures, oldLoader, stuckCallers, badEntries, repeatedEntries, badLibraries, eachUnit,
-	narrowLaunch, replacedFolder, maskedDrivers, confinedCPUDrivers, secondDrivers, blockedServices, confinedServices, staleFlatpak, sandboxesWithoutGPU,
+	narrowLaunch, replacedFolder, maskedDrivers, confinedCPUDrivers, secondDrivers, pastCrashes, blockedServices, confinedServices, staleFlatpak, sandboxesWithoutGPU,
 }
 
 // cardRules say why a card could have no device whatever was installed. The first to find a problem decides.
