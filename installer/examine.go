@@ -33,6 +33,10 @@ func (j *job) examinePrograms(ctx context.Context, software []*app.Software) (pr
 		if s.Installed && s.Profile.Software.Distributions != nil && j.isHooked(s.Env, m) {
 			if program.Launch, err = launch.Prepare(ctx, j.importRequest(s, loader)); err != nil {
 				return nil, err
+			} else if refusal := program.Launch.Refusal; refusal != nil {
+				failure := *refusal
+				failure.Severity = manifest.SeverityError
+				return nil, &manifest.Error{Findings: []manifest.Finding{failure}}
 			}
 		}
 		if err := program.BuildKernels(ctx, kernels.Options{Probe: options, Test: j.testKernels}); err != nil {

@@ -23,7 +23,7 @@ import (
 // manager of the environment Options.App installs it, and it is then repaired and proved. This comes after any
 // change to the prefix, and a failure takes back neither that change nor what the package manager has done.
 func (p *Prefix) Install(ctx context.Context, plugins []string, lock string, options Options) (*Result, error) {
-	options.forOwner = true
+	options.forOwner, options.mayCreate = true, true
 	return p.do(ctx, options, func(j *job) error {
 		in := &installation{job: j, args: installArgs{plugins: plugins, lock: lock}}
 		if err := in.buildQuery(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clresolve/clresolve/installer/fetch"
 	"github.com/clresolve/clresolve/internal/app"
+	"github.com/clresolve/clresolve/internal/launch"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/prefix/store"
@@ -33,6 +34,8 @@ const (
 	// KindTrial is for a fix that is being tried, and KindStall for an OpenCL call that has not returned. Its Name is that fix or call.
 	KindTrial = "trial"
 	KindStall = "stall"
+	// KindWait is for a wait on the drivers that has lasted some seconds. Its Name says for what.
+	KindWait = "wait"
 	// KindManager is for the start of a package manager, which can take minutes. Its Name is the tool's.
 	KindManager = "package-manager"
 )
@@ -59,6 +62,8 @@ type job struct {
 	// testKernels runs the tests of authors' kernels too. buildKernels builds them even if the probe is quick.
 	testKernels, buildKernels bool
 
+	// launched is the last launch that was asked for.
+	launched launch.Request
 	// python and solvedPoCL cache results that take another program to get.
 	python     *wheel.Environment
 	solvedPoCL *manifest.Manifest
@@ -79,8 +84,10 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 	}
 	defer j.client.Close()
 	j.probes.OnProbe = func() { j.report(KindProbe, "") }
+	j.probes.OnWait = func(what string) { j.report(KindWait, what) }
 	defer func() {
 		if j.tx != nil {
+			j.tx.Share(j.live)
 			j.tx.End()
 		}
 	}()
@@ -106,7 +113,7 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 func (p *Prefix) request(o Options) app.Request {
 	r := app.Request{
 		Flags: originals.Flags{App: o.App, Loader: o.Loader, Device: o.Device}, DefaultPrefix: p.Dir(), Command: o.command,
-		Variables: o.Env, StayInLaunch: o.stayInLaunch, OtherMachine: o.Machine != nil, ForOwner: o.forOwner, IsLaunch: o.isLaunch,
+		Variables: o.Env, StayInLaunch: o.stayInLaunch, OtherMachine: o.Machine != nil, ForOwner: o.forOwner, IsLaunch: o.isLaunch, MayCreate: o.mayCreate,
 		ForgetApp: slices.Contains(o.Forget, "app"), ForgetLoader: slices.Contains(o.Forget, "loader"),
 	}
 	if p.explicit {

@@ -39,7 +39,7 @@ func (j *job) currentPlugins(ctx context.Context) []resolver.Plugin {
 		return plugins
 	}
 	isStale := slices.ContainsFunc(j.live.Entries, func(e store.Entry) bool {
-		return e.Status == string(resolver.NeedsRun) && e.Driver == "" || choice != "" && e.Device != "" && (e.Device != choice || j.target.Stored.HasOldID())
+		return e.Status == string(resolver.NeedsRun) && e.Driver == "" || choice != "" && e.Device != "" && (e.Device != choice && j.target.Stored.Type() == "" || j.target.Stored.HasOldID())
 	})
 	if !isStale || j.probe(ctx, probes.ReadOnly) != nil {
 		return plugins

@@ -50,8 +50,8 @@ type Options struct {
 
 	// stayInLaunch has a call take Env as it is, even if that comes from a launch.
 	stayInLaunch bool
-	// forOwner and isLaunch are [app.Request.ForOwner] and [app.Request.IsLaunch].
-	forOwner, isLaunch bool
+	// These are the fields of the same names in [app.Request].
+	forOwner, isLaunch, mayCreate bool
 	// command is the program that the call is about, with its arguments.
 	command []string
 }

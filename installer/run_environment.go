@@ -75,12 +75,14 @@ func (j *job) launch(ctx context.Context, plugin string) (*launch.Environment, e
 		}
 		request.Plugin = names[0]
 	}
-	j.result.Loader = loader.Path
+	j.result.Loader, j.launched = loader.Path, request
 	environment, err := launch.Prepare(ctx, request)
 	if err != nil || !request.ForHook {
 		return environment, err
 	}
-	if imported != nil {
+	if environment.Refusal != nil {
+		environment.Findings = append([]manifest.Finding{*environment.Refusal}, environment.Findings...)
+	} else if imported != nil && !environment.Provisional {
 		program := check.OnThisMachine(imported, loader, cmp.Or(environment.Machine, &platforms.Machine{}), environment.Choice)
 		program.Launch = environment
 		environment.Findings = append(program.ImportWarning(), environment.Findings...)

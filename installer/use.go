@@ -3,22 +3,25 @@ package installer
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
-// Use stores the choice of device: "auto", "none" or "off", or a device that a probe now finds. That is named by its id,
-// as the best "gpu" or "cpu", or by a piece of its id or name. For a device, Result.Plan says how the installed plugins
-// fare on it. Result.Findings tell where the choice cannot be held.
+// Use stores the choice of device: "auto", "none" or "off"; "gpu" or "cpu", for the best of that type on whichever machine;
+// or a device that a probe now finds, by its id or by a piece of its id or name. For a device, Result.Plan says how the
+// installed plugins fare on it. Result.Findings tell where the choice cannot be held.
 func (p *Prefix) Use(ctx context.Context, choice string, options Options) (*Result, error) {
+	options.mayCreate = true
 	return p.do(ctx, options, func(j *job) (err error) {
 		stored, isWord := app.ChoiceWord(choice)
 		only := options.Only && !isWord
@@ -55,16 +58,20 @@ func (j *job) warnIfChoiceMisses() {
 
 // ownPrefixFlags returns the flags that give an environment a new prefix inside it.
 func ownPrefixFlags(env string) string {
-	return shell.Join(runtime.GOOS, "--app", env, "--prefix", filepath.Join(env, "opencl"))
+	return shell.Join(runtime.GOOS, "--app", env, "--prefix", (&app.Environment{Dir: env}).InnerPrefix())
 }
 
-// chooseDevice returns the id of the device that a word names, and sets result.Plan.
-func (j *job) chooseDevice(ctx context.Context, word string) (id string, err error) {
+// chooseDevice returns what to store for a word: a type, or the id of the device that it names. It sets result.Plan
+// if the device is here.
+func (j *job) chooseDevice(ctx context.Context, word string) (stored string, err error) {
 	if err := j.probe(ctx, probes.Fresh); err != nil {
 		return "", err
 	}
+	kind, _ := manifest.ParseDeviceType(strings.ToLower(strings.TrimSpace(word)))
 	device, err := selection.Find(j.result.Machine, word)
-	if err != nil {
+	if err != nil && kind != "" {
+		return string(kind), nil // This may be a cluster's login node.
+	} else if err != nil {
 		return "", err
 	}
 	if !device.Usable() {
@@ -75,13 +82,20 @@ func (j *job) chooseDevice(ctx context.Context, word string) (id string, err err
 	j.result.Plan, err = j.withKernels(ctx, func() (*resolver.Plan, error) {
 		return resolver.Assign(j.forPrefix(), j.result.State.Plugins(), device.ID), nil
 	})
-	return device.ID, err
+	if err == nil {
+		j.result.Plan.Device = device.ID
+	}
+	return cmp.Or(string(kind), device.ID), err
 }
 
 // storeChoice writes the choice, and gives the application the hook through which it arrives.
 func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	before := j.target.Stored
-	isSame := choice == before.Device && only == before.Only && !before.Damaged && (j.result.Machine == nil || before.On(j.result.Machine) == choice)
+	isSame := choice == before.Device && only == before.Only && !before.Damaged && (j.result.Machine == nil || !before.HasOldID() || before.On(j.result.Machine) == choice)
+	// Naming a prefix that one may write to is a wish to change it for everybody.
+	if own := j.target.Own; own != nil && (j.target.Flags.Prefix == "" || !probe.MayOpen(j.store.StateDir())) {
+		return j.storeOwnChoice(ctx, own, choice, only)
+	}
 	if isSame && !j.choiceNeedsApp(choice) {
 		j.refreshHook(ctx)
 		return nil
@@ -100,6 +114,28 @@ func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	next := *j.live
 	next.App = j.store.Portable(j.settings.App)
 	return j.commit(ctx, &next)
+}
+
+// storeOwnChoice keeps the choice of one user of a shared prefix in that user's default prefix.
+func (j *job) storeOwnChoice(ctx context.Context, own *store.Store, choice string, only bool) error {
+	before, err := own.Choice()
+	if err != nil || before.Device == choice && before.Only == only && !before.Damaged && !before.HasOldID() {
+		return err
+	}
+	tx, err := own.Begin(ctx, j.options.LockWait, j.onStep)
+	if err != nil {
+		return err
+	}
+	defer tx.End()
+	j.result.Changed = true
+	if err := tx.SetChoice(choice, only); err != nil {
+		return err
+	}
+	live, err := own.Live()
+	if err == nil {
+		_ = tx.UpdateHook(live) // The choice is stored in any case.
+	}
+	return err
 }
 
 // choiceNeedsApp reports whether the prefix must record --app as its application. That gives the environment the
@@ -123,7 +159,7 @@ func (j *job) storedChoice(ctx context.Context) string {
 // the prefix's drivers, which would make the old id name another device.
 func (j *job) migrateChoice(ctx context.Context) error {
 	id, err := j.translateOldID(ctx, probes.ReadOnly)
-	if id == "" {
+	if id == "" || j.target.Own != nil {
 		return err
 	}
 	if err := j.tx.SetChoice(id, j.target.Stored.Only); err != nil {

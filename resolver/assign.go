@@ -88,3 +88,8 @@ func (p *planner) compareWithOtherBuilds(m *member, plugin *Plugin) {
 			"%s has its build %q installed, but %q now suits better.", title(m.manifest), plugin.Artifact.ID, fresh.pairs[0].artifact.ID)
 	}
 }
+
+// BestOfType returns the id of the best working device of a type, visible or not, or "".
+func BestOfType(m *platforms.Machine, t manifest.DeviceType) string {
+	return Fit(m, &manifest.Manifest{OpenCL: &manifest.Needs{Device: []manifest.DeviceType{t}}}, "", false).Device
+}

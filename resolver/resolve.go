@@ -136,7 +136,7 @@ func (j *judge) missingDeviceFinding() *manifest.Finding {
 	}
 	gone := &manifest.Finding{
 		Code: manifest.CodeDeviceGone, Severity: manifest.SeverityError, Device: j.choice,
-		Summary: "The chosen device " + j.choice + " is no longer on this machine.",
+		Summary: "The chosen device " + j.choice + " is not on this machine, or not open to this job.",
 		Fixes:   []manifest.Fix{adviceOf(manifest.FixChooseDevice, "bring the device or its driver back, choose another, or let clresolve choose", manifest.Own("use", "auto"))},
 	}
 	for _, d := range j.machine.Devices {

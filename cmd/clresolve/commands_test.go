@@ -18,6 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
@@ -93,6 +94,10 @@ func needs(ts *testscript.TestScript, _ bool, args []string) {
 			rig.RealDriver(t, "rusticl")
 			if strings.Count(rig.Run(t, "clinfo", "-l"), "Device #") != 1 {
 				rig.Skip(t, "a system whose only OpenCL device is PoCL's")
+			}
+		case need == "devices-cgroup":
+			if !probe.MayOpen("/sys/fs/cgroup/devices/cgroup.procs") {
+				rig.SkipEvenInCI(t, "root, and control groups of version 1")
 			}
 		case need == "shared":
 			ts.Setenv("SHARED", rig.Shared(t))

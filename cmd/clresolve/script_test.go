@@ -67,6 +67,7 @@ func setUpScript(env *testscript.Env) error {
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 	env.Setenv("OCL_ICD_VENDORS", filepath.Join(env.WorkDir, "vendors"))
 	env.Setenv("POCL_CACHE_DIR", filepath.Join(scratch, "pocl"))
+	env.Setenv("CLRESOLVE_QUIET", "1") // On a busy machine, any probe may take long enough to be told of.
 	env.Setenv("TESTDATA", rig.Testdata())
 	env.Setenv("ARCH", runtime.GOARCH)
 	for _, dir := range []string{"home", "vendors"} {

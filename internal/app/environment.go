@@ -77,7 +77,12 @@ func (e *Environment) describe() *platforms.App {
 
 func (e *Environment) findFollowed() *store.Store {
 	if facts := e.Facts(); facts != nil && facts.Python != nil {
-		return store.FollowedBy(facts.Python.SitePackages)
+		if hooked := store.FollowedBy(facts.Python.SitePackages); hooked != nil {
+			return hooked
+		}
+	}
+	if inner := store.Open(e.InnerPrefix()); e.Dir != "" && locate.IsFolder(inner.StateDir()) {
+		return inner
 	}
 	return nil
 }

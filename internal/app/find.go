@@ -12,6 +12,7 @@ import (
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
 	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -33,6 +34,8 @@ type Request struct {
 	ForOwner bool
 	// IsLaunch lets the default prefix stand in for a followed one that cannot be read, so that the program still starts.
 	IsLaunch bool
+	// MayCreate is for commands that make a prefix if there is none. A shared environment then gets one inside it.
+	MayCreate bool
 	// ForgetApp and ForgetLoader pass over what the prefix remembers.
 	ForgetApp, ForgetLoader bool
 }
@@ -43,6 +46,8 @@ type Target struct {
 	Store  *store.Store
 	Live   *store.Generation
 	Stored store.Choice
+	// Own is the user's default prefix, if Store is somebody else's or read-only, and otherwise nil. A choice in it comes first.
+	Own *store.Store
 	// IsDefaultPrefix is whether Store is the one in the user's data folder.
 	IsDefaultPrefix bool
 	// Env is never nil. With no Dir it is the system, or one of the system's Pythons.
@@ -61,6 +66,7 @@ type Target struct {
 	// Unreadable is why the prefix that Env follows was passed over, or nil. Only a launch gets such a target.
 	Unreadable error
 
+	defaultPrefix string
 	// isAppGiven is whether Flags.App comes from --app, here or in an enclosing launch, and not from a program's path.
 	isAppGiven bool
 	// loader is the one that was named or is remembered, or "".
@@ -75,7 +81,7 @@ type Target struct {
 // the active one; the one that the default prefix remembers; the system. The prefix is --prefix, else the one that
 // the environment follows, else the default.
 func Find(r Request) (*Target, error) {
-	t := &Target{Variables: originals.Outside(r.Variables), Undone: originals.Undo(r.Variables)}
+	t := &Target{Variables: originals.Outside(r.Variables), Undone: originals.Undo(r.Variables), defaultPrefix: r.DefaultPrefix}
 	// A launch that Python's hook made is always undone, because the hook makes a new one at the next start.
 	if record := r.Variables.Get(originals.Variable); r.StayInLaunch && record != "" && record != r.Variables.Get(pyhook.Variable) {
 		t.Variables, t.InLaunch, t.Undone = r.Variables, true, nil
@@ -86,7 +92,7 @@ func Find(r Request) (*Target, error) {
 	}
 	outer := originals.Read(r.Variables)
 	t.Flags = r.flags(named, outer.Flags)
-	t.isAppGiven = r.App != "" || t.Flags.App != "" && outer.Guess.Prefix == ""
+	t.isAppGiven = r.App != "" || t.Flags.App != "" && outer.Guess == ""
 	if err := t.settle(r, named); err != nil {
 		return nil, err
 	}
@@ -101,8 +107,8 @@ func Find(r Request) (*Target, error) {
 	if t.Unreadable != nil && !r.IsLaunch {
 		return nil, t.Unreadable
 	}
-	// The environment's hook replaces a launch that guessed another prefix, so its Python never sees that launch.
-	if t.InLaunch && outer.Guess.Prefix != "" && !isSameFolder(outer.Guess.Prefix, t.Store.Dir()) {
+	// The environment's hook may replace the launch, and its Python then never sees it.
+	if t.InLaunch && !outer.Holds(t.Store.Dir()) {
 		r.StayInLaunch = false
 		if outside, err := Find(r); err == nil && outside.IsHooked(outside.Env) {
 			return outside, nil
@@ -111,12 +117,12 @@ func Find(r Request) (*Target, error) {
 	return t, nil
 }
 
-// Guess returns what a launch records of a prefix that it took without being told.
-func (t *Target) Guess() originals.Guess {
+// Guess returns the prefix if it was taken without being told, and otherwise "".
+func (t *Target) Guess() string {
 	if t.isAppGiven || t.Flags.Prefix != "" || t.Flags.Device != "" {
-		return originals.Guess{}
+		return ""
 	}
-	return originals.Guess{Prefix: t.Store.Dir(), IsDefault: t.IsDefaultPrefix}
+	return t.Store.Dir()
 }
 
 // flags adds those of an enclosing launch. A command that names another place inherits only the device.
@@ -143,7 +149,11 @@ func (t *Target) settle(r Request, env *Environment) error {
 	}
 	t.Unreadable = nil
 	if t.Flags.Prefix == "" {
-		if followed := t.Env.Followed(); followed != nil && !locate.SameFile(followed.Dir(), r.DefaultPrefix) {
+		followed := t.Env.Followed()
+		if remembered, _ := t.remembered(r); followed == nil && r.MayCreate && r.App != "" && !r.OtherMachine && !isSameFolder(remembered, t.Env.Dir) {
+			followed = t.Env.newSharedPrefix()
+		}
+		if followed != nil && !locate.SameFile(followed.Dir(), r.DefaultPrefix) {
 			if err := t.Open(followed); err != nil {
 				t.Unreadable = unreadableError(t.Env, followed, err)
 			} else {
@@ -202,7 +212,13 @@ func (t *Target) Open(prefix *store.Store) error {
 	if err != nil {
 		return err
 	}
-	t.Store, t.Live, t.Stored = prefix, live, choice
+	t.Store, t.Live, t.Stored, t.Own = prefix, live, choice, nil
+	if t.defaultPrefix != "" && !isSameFolder(t.defaultPrefix, prefix.Dir()) && !procs.IsOwn(prefix.StateDir()) {
+		t.Own = store.Open(t.defaultPrefix)
+		if own, err := t.Own.Choice(); err == nil && own.Device != "" { // The user may have no home on this node.
+			t.Stored = own
+		}
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/internal/trace"
@@ -130,18 +131,13 @@ func (j *prediction) ownVariableFix(variables map[string]string) manifest.Fix {
 	return fixes(manifest.FixEditSettings, "the program, or the script that starts it, changes "+names+": have it leave that alone")[0]
 }
 
-// isMask reports whether a variable limits the devices that a job may use. No advice may widen that.
-func isMask(name string) bool {
-	return strings.Contains(name, "_VISIBLE_") || strings.HasSuffix(name, "_ORDINAL") || strings.HasSuffix(name, "_AFFINITY_MASK")
-}
-
 // variableTrials undo, one at a time, the variables that bear on drivers, and those that the command changed.
 // Those that list the drivers come apart, since doing without them may take away a driver that works.
 func (j *prediction) variableTrials() (trials, lists []Trial) {
 	launched := originals.Undo(j.process.Variables)
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(j.process.Changes)), func(name string) bool { return j.Machine.Env[name] != "" })
 	for _, name := range append(slices.Sorted(maps.Keys(j.Machine.Env)), own[:min(len(own), maxOwnVariables)]...) {
-		if _, isOurs := launched[name]; isOurs || isMask(name) {
+		if _, isOurs := launched[name]; isOurs || environ.IsMask(name) {
 			continue
 		}
 		fix := fixes(manifest.FixUnsetVariable, "start it without "+name)[0]

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -132,3 +133,30 @@ func newestPID() (pid int) {
 func KeepArguments(*exec.Cmd) error { return nil }
 
 func shareConsole(*exec.Cmd) {}
+
+// Waits returns how the tree has been held up so far.
+func (t *Tree) Waits() Waits {
+	w := Waits{queued: map[string]time.Duration{}}
+	w.add(strconv.Itoa(t.child))
+	return w
+}
+
+// add looks at a process and its descendants.
+func (w *Waits) add(pid string) {
+	field := func(file string, index int) int {
+		data, _ := os.ReadFile(file)
+		fields := append(bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:]), make([][]byte, index+1)...)
+		number, _ := strconv.Atoi(string(fields[index]))
+		return number
+	}
+	const majorFaults, runDelay = 9, 1
+	w.Faults += field("/proc/"+pid+"/stat", majorFaults)
+	threads, _ := filepath.Glob("/proc/" + pid + "/task/*")
+	for _, thread := range threads {
+		w.queued[thread] = time.Duration(field(thread+"/schedstat", runDelay))
+		children, _ := os.ReadFile(thread + "/children")
+		for child := range bytes.FieldsSeq(children) {
+			w.add(string(child))
+		}
+	}
+}

@@ -120,3 +120,6 @@ func (j job) add(process windows.Handle) {
 }
 
 func (j job) close() { _ = windows.CloseHandle(windows.Handle(j)) }
+
+// Waits returns nothing, as Windows does not say.
+func (t *Tree) Waits() Waits { return Waits{} }

@@ -110,3 +110,8 @@ func (e Env) ActiveApp() string {
 	}
 	return ""
 }
+
+// IsMask reports whether a variable is one by which a scheduler gives a job its devices. Nothing may widen that.
+func IsMask(name string) bool {
+	return strings.HasSuffix(name, "_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL" || name == "ZE_AFFINITY_MASK"
+}

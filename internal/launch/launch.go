@@ -59,6 +59,11 @@ type Environment struct {
 	// Findings are warnings: the application can start, though not as it should.
 	Findings []manifest.Finding
 
+	// Refusal is why the hook's launch shows no device, though one was chosen, or nil.
+	Refusal *manifest.Finding
+	// Provisional is whether the drivers could not be looked at, so that nothing may be remembered.
+	Provisional bool
+
 	// base is what the launch builds on: the request's variables, outside any earlier launch.
 	base environ.Env
 	// only is whether every device but the chosen one is to be hidden.
@@ -81,6 +86,15 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	} else {
 		err = e.switchOn(ctx, request)
 	}
+	// An import cannot be refused, so where it must not take another device it is shown none.
+	if refusal, ok := errors.AsType[*manifest.Error](err); ok && request.ForHook && request.Target.HasChoice() {
+		e.Refusal, e.Plan, e.Device, e.Positions = &manifest.AsWarnings(refusal.Findings)[0], nil, nil, nil
+		err = e.switchOff(ctx, request)
+	} else if errors.Is(err, probe.ErrBusy) && !request.Target.HasChoice() {
+		e.warn(manifest.CodeNeedUnknown, "", "The program gets the drivers as they are registered, because %v.", err)
+		e.Provisional, err = true, nil
+	}
+	e.Provisional = e.Provisional || e.Refusal != nil && e.Machine == nil
 	if err != nil {
 		return e, err
 	}
@@ -90,7 +104,7 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	native.KeepWatching(e.base, e.Variables)
 	// A hook's launch is not the user's doing, so the programs that Python starts inherit nothing from it.
 	if request.ForHook {
-		e.recordOriginals(originals.Flags{}, originals.Guess{})
+		e.recordOriginals(originals.Flags{}, "")
 	} else {
 		e.recordOriginals(request.Target.Flags, request.Target.Guess())
 	}
@@ -131,6 +145,9 @@ func (e *Environment) switchOn(ctx context.Context, request Request) error {
 	plain := selection.Plain(m, &manifest.Needs{})
 	if err := e.choose(ctx, request, plain); err != nil {
 		return err
+	}
+	if kind := request.Target.Stored.Type(); kind != "" && e.Choice == "" && request.Target.Flags.Device == "" {
+		e.warn(manifest.CodeFallbackChosen, "to refuse instead, choose again with --only", "You chose %s, and this machine has none that works, so the choice is automatic.", kind.Noun())
 	}
 	if request.ForHook && e.Choice == "" && !slices.ContainsFunc(e.Plan.Plugins, needsDevice) && isHealthy(m, plain) &&
 		(e.base.Get("CONDA_PREFIX") == "" || !request.joinsVendors()) {
@@ -258,4 +275,12 @@ func (e *Environment) warn(code manifest.Code, fix, format string, args ...any) 
 		f.Fixes = []manifest.Fix{{Summary: fix, Confidence: manifest.Documented}}
 	}
 	e.Findings = append(e.Findings, f)
+}
+
+// Files returns the files that the launch's own variables name.
+func (e *Environment) Files() []string {
+	if e.view == nil {
+		return nil
+	}
+	return []string{e.view.Env["OCL_ICD_VENDORS"], e.view.Filter}
 }

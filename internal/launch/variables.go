@@ -3,20 +3,21 @@ package launch
 import (
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/platforms/probe"
 )
 
-// set adds variables, leaving out those that are to be removed and are not there.
+// set adds variables, leaving out a scheduler's masks, and those that are to be removed and are not there.
 func (e *Environment) set(variables map[string]string) {
 	for name, value := range variables {
-		if _, present := e.base.Lookup(name); value != "" || present {
+		if _, present := e.base.Lookup(name); (value != "" || present) && !environ.IsMask(name) {
 			e.Variables[name] = value
 		}
 	}
 }
 
-func (e *Environment) recordOriginals(flags originals.Flags, guess originals.Guess) {
+func (e *Environment) recordOriginals(flags originals.Flags, guess string) {
 	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags, Guess: guess}
 	for name, value := range e.Variables {
 		if before := e.base.Get(name); name == "PATH" || name == "PYTHONPATH" || name == probe.LibraryPathVariable() {

@@ -5,6 +5,9 @@ package procs
 import (
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // IsShared reports whether any user but this one and root can reach a folder.
@@ -28,3 +31,14 @@ func isAnotherPerson(uid uint32) bool {
 
 // Ancestors knows none. Only Windows needs them, to tell which shell the user is in.
 func Ancestors() []string { return nil }
+
+// IsOwn reports whether a folder is this user's to change, or is not there yet. Being able to write in another
+// person's does not count, but for root.
+func IsOwn(dir string) bool {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return os.IsNotExist(err)
+	}
+	user := os.Geteuid()
+	return (user == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == user) && unix.Access(dir, unix.W_OK) == nil
+}

@@ -1,6 +1,7 @@
 package procs
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,3 +98,13 @@ func variablesOf(process windows.Handle) []string {
 
 // Find finds nothing. No process needs tracing here, as List shows the variables that each has now.
 func Find(int) (p Process, found bool) { return p, false }
+
+// IsOwn reports whether a folder is this user's to change, or is not there yet.
+func IsOwn(dir string) bool {
+	const addFile, anySharing = windows.FILE_WRITE_DATA, windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	folder, err := windows.CreateFile(windows.StringToUTF16Ptr(dir), addFile, anySharing, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	if err == nil {
+		_ = windows.CloseHandle(folder)
+	}
+	return !errors.Is(err, windows.ERROR_ACCESS_DENIED) && !errors.Is(err, windows.ERROR_WRITE_PROTECT)
+}

@@ -31,7 +31,7 @@ func variablesWhere(env environ.Env, wanted func(name string) bool) map[string]s
 }
 
 // Fingerprint returns a digest that changes whenever Run might answer differently: with the loader, the entries,
-// the drivers' files, their variables, the device nodes, the user and the boot. It loads nothing.
+// the drivers' files, their variables, the device nodes that this job may open, the user and the boot. It loads nothing.
 // Quick and Timeout are not part of it.
 func Fingerprint(options Options) (string, error) {
 	s, err := scanDrivers(options)
@@ -43,24 +43,11 @@ func Fingerprint(options Options) (string, error) {
 	fmt.Fprintln(digest, bootID(), os.Geteuid(), groups, s.env.Get("HOME"), s.env.Get("XDG_CACHE_HOME"),
 		variablesWhere(s.env, families.IsWatched), options.App, options.Libraries, options.Sysroot, options.Packages, s.loader, s.entries, s.filter, string(s.state))
 
-	self, _ := os.Executable()
-	// Installing any system library rewrites the linker's cache, so watching it covers the drivers' dependencies.
-	watched := slices.Concat([]string{self, s.loader.path, linkerCache}, s.linker.first)
-	for _, library := range slices.Sorted(maps.Keys(s.paths)) {
-		watched = append(watched, library, filepath.Dir(library))
+	on := s.dependencies(options)
+	for _, node := range on.Nodes {
+		fmt.Fprintln(digest, node, MayOpen(node))
 	}
-	for _, known := range families.All() {
-		if name := known.Files[runtime.GOOS]; name != "" && known.VendorOnly {
-			watched = append(watched, s.findAnywhere(name))
-		}
-	}
-	if s.app != nil {
-		watched = append(watched, s.app.Libraries...)
-	}
-	for _, pattern := range []string{"dev/dri/renderD*", "dev/kfd", "dev/nvidia[0-9]*"} {
-		watched = append(watched, glob(options.Sysroot+"/", pattern)...)
-	}
-	for _, path := range watched {
+	for _, path := range slices.Concat(on.Files, on.Nodes) {
 		// Only a folder's libraries are watched, as its other files may change all the time.
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			fmt.Fprintln(digest, path, libraryStamps(path, info))
@@ -69,6 +56,53 @@ func Fingerprint(options Options) (string, error) {
 		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// Dependencies are the plain facts on which Run's answer rests, for a caller that cannot afford a [Fingerprint].
+type Dependencies struct {
+	// Files holds folders too, and Entries are the files and folders that register drivers. Any may be absent.
+	Files, Entries []string
+	// Nodes are device files. A scheduler may close them to one job and not to the next.
+	Nodes []string
+	// Variables holds the beginnings of their names.
+	Variables []string
+}
+
+// DependenciesOf loads nothing.
+func DependenciesOf(options Options) (Dependencies, error) {
+	s, err := scanDrivers(options)
+	if err != nil {
+		return Dependencies{}, err
+	}
+	on := s.dependencies(options)
+	on.Variables = append(families.WatchedStarts(), "HOME", "XDG_CACHE_HOME")
+	on.Entries = append(s.searched, options.Sysroot+"/dev/dri")
+	for _, entry := range s.entries {
+		on.Entries = append(on.Entries, entry.Source, entry.Name)
+	}
+	on.Entries = slices.DeleteFunc(on.Entries, func(path string) bool { return !filepath.IsAbs(path) })
+	return on, nil
+}
+
+func (s *driverScan) dependencies(options Options) (on Dependencies) {
+	self, _ := os.Executable()
+	// Installing any system library rewrites the linker's cache, so watching it covers the drivers' dependencies.
+	on.Files = slices.Concat([]string{self, s.loader.path, linkerCache}, s.linker.first)
+	for _, library := range slices.Sorted(maps.Keys(s.paths)) {
+		on.Files = append(on.Files, library, filepath.Dir(library))
+	}
+	for _, known := range families.All() {
+		if name := known.Files[runtime.GOOS]; name != "" && known.VendorOnly {
+			on.Files = append(on.Files, s.findAnywhere(name))
+		}
+	}
+	if s.app != nil {
+		on.Files = append(on.Files, s.app.Libraries...)
+	}
+	for _, pattern := range []string{"dev/dri/renderD*", "dev/kfd", "dev/nvidia[0-9]*", "dev/nvidia-caps/*"} {
+		on.Nodes = append(on.Nodes, glob(options.Sysroot+"/", pattern)...)
+	}
+	return on
 }
 
 // libraryStamps describes the shared libraries in a folder. The system's are too many, and change only with the folder.

@@ -175,7 +175,11 @@ func (p *prober) run(ctx context.Context, j job, limits deadlines) *childResult 
 		p.cancel(fmt.Errorf("starting a child process to load the drivers in: %w", err))
 		return &childResult{}
 	}
-	return c.do(ctx, j, limits)
+	t := c.do(ctx, j, limits)
+	if t.starved {
+		p.cancel(ErrBusy)
+	}
+	return t
 }
 
 // preloaded returns the libraries that the application has loaded before any driver.

@@ -18,6 +18,8 @@ type driverScan struct {
 	loader loaderFile
 	// vendors are the places that the loader reads.
 	vendors []string
+	// searched are the folders in which entries were looked for.
+	searched []string
 	// vendorsOverridden is whether the user has pointed the loader at another vendors folder. That is deliberate, so
 	// drivers registered only in the usual folder are ignored.
 	vendorsOverridden bool

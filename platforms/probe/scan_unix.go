@@ -70,6 +70,7 @@ func (s *driverScan) addFolder(folder string, read bool, depth int) {
 	if !read && slices.Contains(s.vendors, folder) {
 		return
 	}
+	s.searched = append(s.searched, folder)
 	files, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrPermission) {
 		s.entries = append(s.entries, platforms.Entry{

@@ -17,7 +17,7 @@ import (
 func (s *driverScan) addRegistered() {
 	facts := winsys.ReadRegistrations()
 	s.state, _ = json.Marshal(facts) // It is plain data.
-	s.vendors = s.loader.windows.Places()
+	s.vendors, s.searched = s.loader.windows.Places(), []string{driverStore()}
 	s.elevated = facts.Elevated && s.loader.windows.Variable
 	s.addFilenames(facts.ReadsVariable(s.loader.windows))
 	for _, entry := range facts.Entries(s.loader.windows, runtime.GOARCH) {
@@ -40,6 +40,7 @@ func (s *driverScan) addRegistered() {
 
 // addCondaFiles adds .icd files that no loader reads: activating the environment copies them into OCL_ICD_FILENAMES.
 func (s *driverScan) addCondaFiles() {
+	s.searched = append(s.searched, filepath.Join(s.app.Dir, "Library/etc/OpenCL/vendors"))
 	for _, file := range glob(s.app.Dir, "Library/etc/OpenCL/vendors/*.icd") {
 		content, _ := readICD(file)
 		if name, _ := parseICD(content, true); name != "" {
@@ -69,4 +70,8 @@ func vendorFolders() (patterns []string) {
 		patterns = append(patterns, filepath.Join(store, folder.Name()), filepath.Join(store, folder.Name(), "[Bb][0-9]*"))
 	}
 	return patterns
+}
+
+func driverStore() string {
+	return filepath.Join(os.Getenv("SystemRoot"), "System32", "DriverStore", "FileRepository")
 }

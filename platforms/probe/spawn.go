@@ -38,6 +38,8 @@ type childResult struct {
 	tests  map[deviceKey]platforms.Outcome
 	// withheld is whether it ran without the job's Without.
 	withheld bool
+	// starved is whether it was given up for want of the machine's time, which says nothing of its driver.
+	starved bool
 
 	// What the child was last known to be doing.
 	call    string
@@ -60,8 +62,8 @@ func (c *process) do(ctx context.Context, j job, limits deadlines) *childResult 
 	go func() { _ = json.NewEncoder(c.stdin).Encode(j) }() // A child that is gone already shows as a crash.
 	t := &childResult{tests: map[deviceKey]platforms.Outcome{}}
 	limit := limits.listing
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
+	clock := startDeadline(c.tree, limit)
+	defer clock.stop()
 	fault := platforms.Outcome{State: platforms.StateHung}
 	extensions, usedBefore := 0, time.Duration(0)
 	for waiting := true; waiting && !t.ended; {
@@ -70,19 +72,24 @@ func (c *process) do(ctx context.Context, j job, limits deadlines) *childResult 
 			t.record(e)
 			if e.Listing != nil || e.Testing != nil {
 				limit, extensions, usedBefore = limits.test, 0, c.tree.ProcessorTime()
-				timer.Reset(limit)
+				clock.restart(limit)
 			}
 			if e.Listing != nil && limits.onListed != nil {
 				limits.onListed()
 			}
 		case <-c.exited:
 			fault.State, waiting = platforms.StateCrashed, false
-		case <-timer.C:
+		case <-clock.timer.C:
+			if !clock.hasPassed() {
+				t.starved = clock.isStarved()
+				waiting = !t.starved
+				continue
+			}
 			// A compiler on a busy machine is slow, not hung. maxExtensions still stops one that loops for ever.
 			used := c.tree.ProcessorTime()
 			if waiting = t.testing != nil && extensions < maxExtensions && used-usedBefore > limits.test/busyShare; waiting {
 				extensions, usedBefore, limit = extensions+1, used, limit+limits.test
-				timer.Reset(limits.test)
+				clock.restart(limits.test)
 			}
 		case <-ctx.Done():
 			waiting = false

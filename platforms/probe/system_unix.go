@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/clresolve/clresolve/platforms"
+
+	"golang.org/x/sys/unix"
 )
 
 // ScratchDir returns a lasting folder that only this user can write, for when the home folder will not do.
@@ -42,3 +44,6 @@ func stamp(info os.FileInfo) string {
 
 // addHistory adds nothing, as only Windows keeps a record of its drivers.
 func addHistory(*platforms.Machine) {}
+
+// MayOpen reports whether this process may read and write a device, by its mode and by any control group. It wakes no card.
+func MayOpen(node string) bool { return unix.Access(node, unix.R_OK|unix.W_OK) == nil }

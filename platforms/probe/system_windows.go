@@ -29,3 +29,6 @@ func stamp(info os.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTim
 func privateDirIn(string) (string, error) { return ScratchDir() }
 
 func addHistory(m *platforms.Machine) { winsys.AddHistory(m) }
+
+// MayOpen is false, as Windows has no device files.
+func MayOpen(string) bool { return false }

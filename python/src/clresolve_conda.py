@@ -41,9 +41,9 @@ def _detected() -> dict[str, Any]:
         import json
         import subprocess
 
-        from _clresolve_hook import launch, watcher
+        from _clresolve_hook import ask, watcher
 
-        command = [launch.find_program(watcher()), "detect"]
+        command = [ask.find_program(watcher()), "detect"]
         output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30).stdout
         return dict(json.loads(output)["virtual_packages"])
     except Exception:  # A solve that does not need OpenCL must go on.

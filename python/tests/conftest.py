@@ -41,6 +41,7 @@ def machine(tmp_path, monkeypatch, kernel_cache):
         if name.startswith(("XDG_", "CONDA_", "VIRTUAL_ENV")):
             del os.environ[name]
     os.environ.update(HOME=str(machine.home), OCL_ICD_VENDORS=str(machine.vendors), POCL_CACHE_DIR=str(kernel_cache))
+    os.environ["CLRESOLVE_QUIET"] = "1"  # On a busy machine, any probe may take long enough to be told of.
     monkeypatch.chdir(tmp_path)
     yield machine
     os.environ.clear()

@@ -128,11 +128,14 @@ def test_software_with_a_fallback_is_not_warned_of_what_it_imports(venv):
     assert "OpenCLWarning" in python(venv, "import sasmodels, pyopencl").stderr
 
 
-def test_a_device_that_has_gone_is_warned_of(machine, venv):
+def test_no_other_device_stands_in_for_one_that_is_not_here(machine, venv):
     machine.fake("gpu")
     cli("use", cli("probe")["devices"][0]["id"])
     (machine.vendors / "gpu.icd").unlink()
-    assert "clresolve use" in python(venv, "import pyopencl").stderr
+    machine.pocl()
+    refused = python(venv, DEVICE, code=1).stderr
+    assert "clresolve use" in refused
+    assert "PLATFORM_NOT_FOUND_KHR" in refused
 
 
 WORKERS = """

@@ -14,7 +14,7 @@
  *   opens        a device file that it keeps open, and without which it shows no device
  *   scratch      a folder, or $TMPDIR, that it must write in to make a queue (not on Windows)
  *   icd2         leave dispatching to the loader, as ICD 2.0 allows
- *   fault        hang, spin, segv, abort, exit, print, fork, daemon, stall (fork, then hang) or, on Windows,
+ *   fault        hang, spin, work (half a second of it), segv, abort, exit, print, fork, daemon, stall (fork, then hang) or, on Windows,
  *                thread (a segv on a thread of the driver's own)
  *   helper       on Windows, the command line of the process that it starts
  *   at           where the fault strikes: load, platforms (the default), devices, build or kernel
@@ -31,6 +31,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #ifdef _WIN32
 #include <io.h>
@@ -127,6 +128,7 @@ static void reach(const char *place) {
     if (is("fault", "thread")) WaitForSingleObject(CreateThread(NULL, 0, crash, NULL, 0, NULL), INFINITE);
 #endif
     for (volatile unsigned turn = 0; is("fault", "spin");) turn++;
+    for (clock_t start = clock(); is("fault", "work") && clock() - start < CLOCKS_PER_SEC / 2;) continue;
     if (is("fault", "segv")) *(volatile int *)8 = 0;
     if (is("fault", "abort")) abort();
     if (is("fault", "exit")) exit(0);

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -43,7 +44,7 @@ func hook(b *bench) error {
 		contenders []*contender
 		rounds     int
 		extra      time.Duration
-	}{{starts, 301, time.Millisecond}, {imports, 61, 25 * time.Millisecond}} {
+	}{{starts, 301, time.Millisecond}, {imports, 301, 3 * time.Millisecond}} {
 		if err := b.race(comparison.rounds, comparison.contenders...); err != nil {
 			return err
 		}
@@ -51,6 +52,29 @@ func hook(b *bench) error {
 			b.extraRow(hooked, comparison.contenders[0], comparison.extra)
 		}
 	}
+	return b.coldStarts()
+}
+
+// coldStarts times a crowd of Pythons that all compute, with none of clresolve's answers in the cache.
+func (b *bench) coldStarts() error {
+	const count = 64
+	crowd := func(label, venv string) *contender {
+		return &contender{
+			label: fmt.Sprintf("%d cold starts, %s", count, label), prepare: "rm -rf .cache/clresolve",
+			args: []string{"sh", "-c", fmt.Sprintf(`for n in $(seq %d); do %s/bin/python -c "$0" & done; wait`, count, venv), oneKernel},
+			check: func(output string) error {
+				if computed := strings.Count(output, "4032"); computed != count {
+					return fmt.Errorf("only %d computed:\n%s", computed, output)
+				}
+				return nil
+			},
+		}
+	}
+	hooked, plain := crowd("the prefix's hook", "venv-prefix"), crowd("no hook", "venv-plain")
+	if err := b.race(3, hooked, plain); err != nil {
+		return err
+	}
+	b.row(hooked, plain, target{ratio: 1.3})
 	return nil
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"github.com/clresolve/clresolve/cmd/internal/text"
 	"github.com/clresolve/clresolve/installer"
+	"github.com/clresolve/clresolve/installer/fetch"
+	"github.com/clresolve/clresolve/internal/launch/pyhook"
 	"github.com/clresolve/clresolve/internal/wordlist"
 )
 
@@ -74,6 +76,8 @@ func (in *invocation) envCommand() *cobra.Command {
 	cmd.Flags().StringVar(&plugin, "plugin", "", pluginUsage)
 	cmd.Flags().StringVar(&in.flags.options.Device, "device", "", deviceUsage)
 	cmd.Flags().StringVar(&in.flags.options.Import, "for", "", "set only what importing this Python `MODULE` needs, and warn if it will find no device")
+	answers := cmd.Flags().String("answer", "", "answer the start-up hook, and keep that in `FILE`")
+	cmd.Flags().Lookup("answer").Hidden = true
 	return in.command(cmd, func(ctx context.Context, _ []string) error {
 		if shell == "bash" || shell == "zsh" {
 			shell = "sh"
@@ -84,6 +88,9 @@ func (in *invocation) envCommand() *cobra.Command {
 		prefix, options, err := in.open(installer.OpenToRead)
 		if err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("answer") {
+			return in.answerHook(ctx, prefix, *answers, options)
 		}
 		prepare := prefix.PrepareForShell
 		if in.flags.json || in.flags.print != "" || term.IsTerminal(int(os.Stdout.Fd())) {
@@ -99,6 +106,20 @@ func (in *invocation) envCommand() *cobra.Command {
 		}
 		return err
 	}, prefixFlags, probeFlags, quickFlags)
+}
+
+// answerHook speaks to Python's start-up hook, which reads only standard output.
+func (in *invocation) answerHook(ctx context.Context, prefix *installer.Prefix, file string, options installer.Options) error {
+	options.Fetch.Progress = func(event fetch.Event) {
+		if event.Kind == installer.KindWait && in.progress.mode != progressNone {
+			_, _ = os.Stdout.Write(pyhook.Row(pyhook.Wait, waitNotice(event), ""))
+		}
+	}
+	answer, err := prefix.AnswerHook(ctx, file, options)
+	if err == nil {
+		_, err = os.Stdout.Write(answer)
+	}
+	return err
 }
 
 func (in *invocation) runCommand() *cobra.Command {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ const (
 	progressNone = "none"
 )
 
+// quietVariable does what --progress none does, also where the hook starts the program.
+const quietVariable = "CLRESOLVE_QUIET"
+
 var progressModes = []string{progressAuto, progressJSON, progressNone}
 
 // progress shows events on standard error. They arrive one at a time.
@@ -30,7 +34,7 @@ type progress struct {
 }
 
 func (p *progress) start(mode string) {
-	if p.mode = mode; mode == progressAuto && !isTerminal(p.out.file) {
+	if p.mode = mode; mode == progressAuto && os.Getenv(quietVariable) != "" {
 		p.mode = progressNone
 	}
 }
@@ -43,7 +47,15 @@ func (p *progress) listener() func(fetch.Event) {
 			_, _ = p.out.Write(line)
 		}
 	case progressAuto:
-		return p.draw
+		if isTerminal(p.out.file) {
+			return p.draw
+		}
+		// A job's log, or a notebook, should show why nothing is happening.
+		return func(event fetch.Event) {
+			if event.Kind == installer.KindWait {
+				p.draw(event)
+			}
+		}
 	}
 	return nil
 }
@@ -63,6 +75,9 @@ func (p *progress) draw(event fetch.Event) {
 	case installer.KindManager:
 		p.stop()
 		fmt.Fprintf(p.out, "Running %s, which can take some minutes.\n", text.Escape(event.Name))
+	case installer.KindWait:
+		p.stop()
+		fmt.Fprintln(p.out, waitNotice(event))
 	case installer.KindProve:
 		p.stop()
 		fmt.Fprintf(p.out, "Running a small computation with %s. The first time, its kernels must be compiled.\n", text.Escape(event.Name))
@@ -72,6 +87,8 @@ func (p *progress) draw(event fetch.Event) {
 		fmt.Fprintf(p.out, "clresolve: %s is taking long. Ctrl-C ends the command and gives the verdict.\n", text.Escape(event.Name))
 	}
 }
+
+func waitNotice(event fetch.Event) string { return "clresolve is waiting for " + event.Name + "." }
 
 // drawDownloads rewrites the one line that tells of all downloads, by the name of the latest.
 func (p *progress) drawDownloads(name string) {

@@ -16,7 +16,7 @@ func (in *invocation) useCommand() *cobra.Command {
 		Use:   "use [DEVICE|gpu|cpu|auto|off]",
 		Short: "Store the device that env and run select, or switch OpenCL off",
 		Long: `Store the choice of device in the prefix. A DEVICE is an id that probe shows, or a piece of an id or a name.
-gpu and cpu mean the best of that type. With off, or none, launched programs see no OpenCL platform,
+gpu and cpu mean the best of that type on each machine. With off, or none, launched programs see no OpenCL platform,
 and install prefers builds without OpenCL. With no argument it shows the choice.`,
 		Example: `  clresolve use nvidia-01:00.0
   clresolve use gpu --only
@@ -55,7 +55,14 @@ func (in *invocation) showChoice(result *installer.Result) {
 		if result.State.Only {
 			alone = ", and no other device"
 		}
-		in.out.Marked(text.Good, "`clresolve run` will use %s (%s)%s.", result.Machine.Device(choice).Name, choice, alone)
+		switch {
+		case result.Plan == nil:
+			in.out.Marked(text.Caution, "`clresolve run` will use the best %s of each machine%s. This one has none that works.", choice, alone)
+		case result.Plan.Device != choice:
+			in.out.Marked(text.Good, "`clresolve run` will use the best %s of each machine%s: here %s (%s).", choice, alone, result.Machine.Device(result.Plan.Device).Name, result.Plan.Device)
+		default:
+			in.out.Marked(text.Good, "`clresolve run` will use %s (%s)%s.", result.Machine.Device(choice).Name, choice, alone)
+		}
 	}
 	if result.Hooked {
 		in.out.Line("So will Python in %s, from its next start.", result.App)

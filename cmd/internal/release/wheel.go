@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
 )
 
@@ -67,11 +66,7 @@ func (r release) wheel(target string, binary file, licenses []file) (file, error
 	if err != nil {
 		return file{}, err
 	}
-	var hook pyhook.Hook
-	for _, profile := range installer.Profiles() {
-		hook.Modules = append(hook.Modules, profile.Software.Modules...)
-	}
-	for _, f := range hook.Files() {
+	for _, f := range (pyhook.Hook{}).Files() {
 		files = append(files, file{name: f.Name, data: []byte(f.Content)})
 	}
 	binary.name = path.Join(stem+".data", "scripts", binary.name)

@@ -5,11 +5,13 @@ package originals
 import (
 	"encoding/base64"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/source/locate"
 )
 
 // Variable holds the record.
@@ -25,14 +27,17 @@ type Record struct {
 	// Prepended gives the folders that went on a search path.
 	Prepended map[string][]string `json:"prepended"`
 	Flags     Flags               `json:"flags,omitzero"`
-	// Guess is left out if the user gave --app, --prefix or --device.
-	Guess Guess `json:"guess,omitzero"`
+	// Guess is the prefix that the launch took without being told. It is left out if the user gave --app, --prefix or --device.
+	Guess string `json:"guess,omitempty"`
+	// Node is the computer on which the launch was made. A scheduler takes its variables to others.
+	Node string `json:"node,omitempty"`
 }
 
-// Guess is the prefix that a launch took without being told. Python's hook replaces a launch that took another than its own.
-type Guess struct {
-	Prefix    string `json:"prefix"`
-	IsDefault bool   `json:"is_default,omitempty"`
+// Holds reports whether Python's hook must leave the launch alone, where its environment has that prefix. It replaces
+// one that guessed another, or that describes another computer's drivers.
+func (r Record) Holds(prefix string) bool {
+	node, _ := os.Hostname()
+	return (r.Guess == "" || r.Guess == prefix || locate.SameFile(r.Guess, prefix)) && (r.Node == "" || r.Node == node)
 }
 
 // Flags are what a command inside the launch inherits. The paths are absolute.
@@ -56,6 +61,7 @@ func Read(env environ.Env) Record {
 // Encode returns the value for Variable.
 func (r Record) Encode() string {
 	r.Version = version
+	r.Node, _ = os.Hostname()
 	data, _ := json.Marshal(r) // It is plain data.
 	return base64.RawURLEncoding.EncodeToString(data)
 }
@@ -68,7 +74,8 @@ func Undo(env environ.Env) map[string]string {
 		return changes
 	}
 	for name, values := range r.Replaced {
-		if env.Get(name) == values[1] {
+		// An earlier release set masks. A job that was submitted from there may have been given the same value.
+		if env.Get(name) == values[1] && !environ.IsMask(name) {
 			changes[name] = values[0]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
@@ -31,6 +32,9 @@ const (
 type Cache struct {
 	// OnProbe, if set, is called before each probe.
 	OnProbe func()
+	// OnWait, if set, is told once what the call is waiting for, when that has lasted some seconds.
+	OnWait  func(what string)
+	waited  sync.Once
 	entries map[string]*entry
 }
 
@@ -77,12 +81,17 @@ func (c *Cache) For(ctx context.Context, options probe.Options, policy Policy) (
 	if err := e.open(); err != nil {
 		return nil, err
 	}
-	if policy == Fresh || e.record.Machine == nil || test && !e.record.Tested {
-		return c.probe(ctx, e, test)
-	}
-	if policy == Reuse {
-		if m, err := c.probeIfFaultPassed(ctx, e); m != nil || err != nil {
-			return m, err
+	isMissing := func() bool { return e.record.Machine == nil || test && !e.record.Tested }
+	if asked := time.Now(); policy == Fresh || isMissing() || policy == Reuse && e.record.isDoubtful(e.options.Timeout) {
+		defer c.takeTurn(ctx, e)()
+		if policy == Fresh || isMissing() {
+			return c.probe(ctx, e, test)
+		}
+		// An answer that came while this call waited is as new as its own would be.
+		if policy == Reuse && e.record.Probed.Before(asked) && e.record.Rechecked.Before(asked) {
+			if m, err := c.probeIfFaultPassed(ctx, e); m != nil || err != nil {
+				return m, err
+			}
 		}
 	}
 	e.machine, e.tested = withOwnDevices(e.record.Machine), e.record.Tested
@@ -93,6 +102,7 @@ func (c *Cache) run(ctx context.Context, e *entry, test bool) (*platforms.Machin
 	if c.OnProbe != nil {
 		c.OnProbe()
 	}
+	defer c.tellOfWait("the OpenCL drivers. One that hangs is given up after " + e.options.Timeout.String())()
 	options := e.options
 	options.Quick = !test
 	m, err := probe.Run(ctx, options)
@@ -133,8 +143,14 @@ func (c *Cache) probeIfFaultPassed(ctx context.Context, e *entry) (*platforms.Ma
 	if r.Lasting {
 		return nil, nil
 	}
-	if changed, err := probe.Recheck(ctx, e.options, r.Machine); err != nil || !changed {
+	if changed, err := probe.Recheck(ctx, e.options, r.Machine); err != nil {
 		return nil, err
+	} else if !changed {
+		if countBroken(r.Machine) > 0 {
+			r.Rechecked = time.Now()
+			e.save()
+		}
+		return nil, nil
 	}
 	faults := countBroken(r.Machine)
 	m, err := c.probe(ctx, e, r.Tested)

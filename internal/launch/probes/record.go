@@ -39,6 +39,8 @@ type record struct {
 	// Probed is when Machine was taken, and Since when the fingerprint was first probed.
 	Probed time.Time `json:"probed"`
 	Since  time.Time `json:"since"`
+	// Rechecked is when its faults were last seen again.
+	Rechecked time.Time `json:"rechecked,omitzero"`
 	// HungAfter is the deadline that something missed, or zero.
 	HungAfter time.Duration `json:"hung_after,omitempty"`
 	// Lasting is whether the faults outlived a probe that a recheck had called for. They are not rechecked again.
@@ -85,6 +87,7 @@ func (e *entry) findName() error {
 // load reports whether the folder has the record, and makes it the entry's folder either way.
 func (e *entry) load(root string) bool {
 	e.dir = filepath.Join(root, cacheFolder)
+	e.record = record{}
 	data, err := durable.ReadFile(filepath.Join(e.dir, e.name))
 	if err != nil || json.Unmarshal(data, &e.record) != nil {
 		e.record = record{}
@@ -133,6 +136,11 @@ func withOwnDevices(m *platforms.Machine) *platforms.Machine {
 		own.Devices[i].Kernels = nil
 	}
 	return &own
+}
+
+// isDoubtful reports whether a launch should look again before it trusts the record.
+func (r *record) isDoubtful(timeout time.Duration) bool {
+	return r.isOverdue(timeout) || !r.Lasting && (countBroken(r.Machine) > 0 || !slices.ContainsFunc(r.Machine.Devices, func(d platforms.Device) bool { return d.Usable() }))
 }
 
 // isOverdue reports whether a fault in the record has been trusted for long enough, or under too short a deadline.

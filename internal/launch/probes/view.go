@@ -59,15 +59,25 @@ func (c *Cache) view(ctx context.Context, options probe.Options, libraries []str
 	}
 	folder := "vendors-" + digest(libraries)
 	key := folder + " " + variant
-	if known, ok := e.record.Views[key]; ok && known.View != nil && known.Folder == filesDigest(known.View) {
-		return known.View, nil
+	isKnown := func() bool {
+		known := e.record.Views[key]
+		return known.View != nil && known.Folder == filesDigest(known.View)
 	}
+	if !isKnown() {
+		defer c.takeTurn(ctx, e)()
+	}
+	if isKnown() {
+		return e.record.Views[key].View, nil
+	}
+	defer c.tellOfWait("the OpenCL loader to list its drivers")()
 
 	view, err := (*probe.View)(nil), ErrNoFolder
 	if e.dir != "" {
 		view, err = expose(e.options, filepath.Join(e.dir, folder))
 	}
-	if err != nil && ctx.Err() == nil {
+	if errors.Is(err, probe.ErrBusy) {
+		return nil, err
+	} else if err != nil && ctx.Err() == nil {
 		var scratch string
 		if scratch, err = probe.ScratchDir(); err == nil {
 			view, err = expose(e.options, filepath.Join(scratch, cacheFolder, folder))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/profiles"
 )
 
 var (
@@ -13,6 +15,10 @@ var (
 	startCode string
 	//go:embed _clresolve_hook/launch.py
 	launchCode string
+	//go:embed _clresolve_hook/answer.py
+	answerCode string
+	//go:embed _clresolve_hook/ask.py
+	askCode string
 )
 
 // Variable holds the same text as CLRESOLVE_ORIGINALS in a process whose launch environment came from the hook.
@@ -21,10 +27,8 @@ const Variable = "CLRESOLVE_HOOKED"
 // OffVariable switches the hook off.
 const OffVariable = "CLRESOLVE_NO_HOOK"
 
-// Hook is one copy of the hook. The wheel's has only Modules.
+// Hook is one copy of the hook. The zero value is the wheel's.
 type Hook struct {
-	// Modules are the import names to wait for.
-	Modules []string
 	// ID tells this copy's files from those of other copies in the same folder.
 	ID string
 	// Prefix and Program are absolute, or relative to site-packages.
@@ -55,17 +59,26 @@ const prefixComment = "# Written by clresolve for the prefix "
 // Files returns the hook's files, each after those that it needs. Python 3.15 and later read the .start file
 // in place of the .pth file's import line. All text is ASCII, as Python may read it in any locale's encoding.
 func (h Hook) Files() []File {
-	var modules strings.Builder
-	for _, name := range h.Modules {
-		modules.WriteString(strconv.QuoteToASCII(name) + ", ")
+	var modules, off strings.Builder
+	for _, profile := range profiles.All() {
+		for _, name := range profile.Software.Modules {
+			fmt.Fprintf(&modules, "%+q, ", name)
+		}
+		for _, offSwitch := range profile.Software.Off {
+			if offSwitch.Variable != "" && offSwitch.Value != "" {
+				fmt.Fprintf(&off, "%+q: %+q, ", offSwitch.Variable, offSwitch.Value)
+			}
+		}
 	}
-	settings := fmt.Sprintf("\n\nMODULES = (%s)\nPREFIX, PROGRAM, HOME, TAG = %s, %s, %s, %q\n",
-		&modules, bytesLiteral(h.Prefix), bytesLiteral(h.Program), bytesLiteral(h.Home), h.Tag)
+	settings := fmt.Sprintf("\n\nMODULES = (%s)\nOFF = {%s}\nPREFIX, PROGRAM, HOME, TAG = %s, %s, %s, %q\n",
+		&modules, &off, bytesLiteral(h.Prefix), bytesLiteral(h.Program), bytesLiteral(h.Home), h.Tag)
 	pth := fmt.Sprintf("import %s; %[1]s.start()\n", h.Package())
 	if h.Prefix != "" {
 		pth = prefixComment + strconv.QuoteToASCII(h.Prefix) + "\n" + pth
 	}
 	return []File{
+		{h.Package() + "/answer.py", answerCode},
+		{h.Package() + "/ask.py", askCode},
 		{h.Package() + "/launch.py", launchCode},
 		{h.Package() + "/__init__.py", startCode + settings},
 		{h.stem() + ".start", h.Package() + ":start\n"},

@@ -20,7 +20,7 @@ func Find(m *platforms.Machine, word string) (*platforms.Device, error) {
 	}
 	matches := where(all, func(d *platforms.Device) bool { return strings.ToLower(d.ID) == word })
 	if t, err := manifest.ParseDeviceType(word); err == nil {
-		best := resolver.Fit(m, &manifest.Manifest{OpenCL: &manifest.Needs{Device: []manifest.DeviceType{t}}}, "", false).Device
+		best := resolver.BestOfType(m, t)
 		matches = where(all, func(d *platforms.Device) bool { return d.ID == best })
 	} else if len(matches) == 0 && word != "" {
 		matches = where(all, func(d *platforms.Device) bool {

@@ -50,23 +50,30 @@ type SettingsFile struct {
 
 // ReadSettings returns the first of the files that can be read, or the zero value.
 func ReadSettings(settings manifest.SettingsFile) SettingsFile {
-	for _, name := range settings.Files {
-		root, rest, _ := strings.Cut(name, "/")
-		folder, _ := os.UserHomeDir()
-		if root == "config" {
-			folder = configFolder(folder)
-		}
-		path := filepath.Join(folder, rest)
+	for i, path := range SettingsPaths(settings) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
 			continue
 		}
 		if file, err := os.Open(path); err == nil {
 			content, _ := io.ReadAll(io.LimitReader(file, maxSettingsSize))
 			_ = file.Close()
-			return SettingsFile{name, path, content}
+			return SettingsFile{settings.Files[i], path, content}
 		}
 	}
 	return SettingsFile{}
+}
+
+// SettingsPaths returns where each of the files would lie.
+func SettingsPaths(settings manifest.SettingsFile) (paths []string) {
+	for _, name := range settings.Files {
+		root, rest, _ := strings.Cut(name, "/")
+		folder, _ := os.UserHomeDir()
+		if root == "config" {
+			folder = configFolder(folder)
+		}
+		paths = append(paths, filepath.Join(folder, rest))
+	}
+	return paths
 }
 
 // configFolder is GLib's, which the programs that have such files follow.

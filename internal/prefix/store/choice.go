@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 
+	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
@@ -13,7 +14,7 @@ const idVersion = 2
 // Choice is the user's choice of device. It belongs to no generation.
 type Choice struct {
 	header
-	// Device is "" for automatic, "none", or a device's id.
+	// Device is "" for automatic, "none", a type such as "gpu", or a device's id.
 	Device string `json:"device"`
 	// Only is whether every other device is to be hidden.
 	Only bool `json:"only,omitempty"`
@@ -38,8 +39,22 @@ func (c Choice) HasOldID() bool {
 	return c.IDVersion < idVersion && c.Device != "" && c.Device != resolver.ChoiceNone
 }
 
-// On returns Device, with an id as the machine spells it now.
+// Type returns the type of device that was chosen, or "" for any other choice.
+func (c Choice) Type() manifest.DeviceType {
+	if t, err := manifest.ParseDeviceType(c.Device); err == nil {
+		return t
+	}
+	return ""
+}
+
+// On returns what the choice means on a machine: for a type, its best device of that type, and for an id, that id as it
+// is spelt now. Where there is no device of the type, the choice is automatic unless Only is set.
 func (c Choice) On(m *platforms.Machine) string {
+	if t := c.Type(); t != "" {
+		if best := resolver.BestOfType(m, t); best != "" || !c.Only {
+			return best
+		}
+	}
 	if c.HasOldID() {
 		if d := m.DeviceByVersion1ID(c.Device); d != nil {
 			return d.ID

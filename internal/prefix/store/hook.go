@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
-	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -84,10 +84,7 @@ func hookID(root, tag string) string { return shortHash(root + "\x00" + tag) }
 // currentHook returns the folder and the files of the hook that this program would write.
 func (s *Store) currentHook(h *hook) (site string, files pyhook.Hook) {
 	site, files = s.recordedHook(h)
-	for _, profile := range profiles.All() {
-		files.Modules = append(files.Modules, profile.Software.Modules...)
-	}
-	if program := findProgram(); program != "" {
+	if program := cmp.Or(s.ownCopy(h.App, findProgram()), findProgram()); program != "" {
 		files.Program = program
 		if relative, err := filepath.Rel(site, program); err == nil && locate.Within(s.Absolute(h.App), program) {
 			files.Program = filepath.ToSlash(relative)
@@ -118,7 +115,8 @@ func readIn(site, name string) string {
 func (s *Store) changedFile(h *hook) string {
 	site, files := s.recordedHook(h)
 	for _, f := range files.Files() {
-		if shortHash(readIn(site, f.Name)) != h.Digests[f.Name] {
+		// Another release's hook may have fewer files.
+		if digest, isKnown := h.Digests[f.Name]; (isKnown || h.Digests == nil) && shortHash(readIn(site, f.Name)) != digest {
 			return filepath.Join(site, f.Name)
 		}
 	}
@@ -144,6 +142,9 @@ func (s *Store) HookOutdated(g *Generation) bool {
 		return false
 	}
 	site, files := s.currentHook(h)
+	if copied := s.ownCopy(h.App, findProgram()); copied != "" && !isCopyOf(findProgram(), copied) {
+		return true
+	}
 	return s.changedFile(h) != "" || slices.ContainsFunc(files.Files(), func(f pyhook.File) bool { return readIn(site, f.Name) != f.Content })
 }
 
@@ -237,7 +238,11 @@ func (t *Tx) UpdateHook(g *Generation) error {
 	}
 	t.step("hook-recorded")
 	site, files := t.currentHook(h)
-	if err := writeHookFiles(site, files); err != nil {
+	var err error
+	if copied := t.ownCopy(h.App, findProgram()); copied != "" {
+		err = copyProgram(findProgram(), copied)
+	}
+	if err = cmp.Or(err, writeHookFiles(site, files)); err != nil {
 		if isNew {
 			t.removeHook(h)
 		}
@@ -255,7 +260,7 @@ func (t *Tx) UpdateHook(g *Generation) error {
 	for _, f := range files.Files() {
 		h.Digests[f.Name] = shortHash(f.Content)
 	}
-	err := writeRecord(record, h)
+	err = writeRecord(record, h)
 	t.step("hooked")
 	return err
 }
@@ -294,6 +299,9 @@ func (t *Tx) sweepHooks(live *Generation) {
 		if kept == nil || kept.tag() != tag {
 			t.removeHook(h)
 		}
+	}
+	if kept == nil {
+		_ = os.Remove(t.paths.program())
 	}
 }
 

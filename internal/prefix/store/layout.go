@@ -4,6 +4,7 @@ package store
 
 import (
 	"path/filepath"
+	"runtime"
 	"strconv"
 )
 
@@ -15,9 +16,15 @@ func (l layout) folder(name string) string { return filepath.Join(l.packages(), 
 func (l layout) state() string             { return filepath.Join(string(l), "clresolve-state") }
 func (l layout) pointer() string           { return filepath.Join(l.state(), "current") }
 func (l layout) choice() string            { return filepath.Join(l.state(), "choice.json") }
-func (l layout) lock() string              { return filepath.Join(l.state(), "lock") }
-func (l layout) firstInstall() string      { return filepath.Join(l.state(), "first-install") }
-func (l layout) scratch() string           { return filepath.Join(l.state(), "unfinished") }
+func (l layout) program() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(l.state(), "clresolve.exe")
+	}
+	return filepath.Join(l.state(), "clresolve")
+}
+func (l layout) lock() string         { return filepath.Join(l.state(), "lock") }
+func (l layout) firstInstall() string { return filepath.Join(l.state(), "first-install") }
+func (l layout) scratch() string      { return filepath.Join(l.state(), "unfinished") }
 func (l layout) record(k kind, id string) string {
 	return filepath.Join(l.state(), string(k)+id+recordSuffix)
 }

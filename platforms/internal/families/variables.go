@@ -34,3 +34,6 @@ func IsWatched(name string) bool {
 		return strings.EqualFold(name[:min(len(name), len(start))], start)
 	})
 }
+
+// WatchedStarts returns the beginnings of the names for which [IsWatched] holds.
+func WatchedStarts() []string { return slices.Concat(all().Variables, all().Watched) }

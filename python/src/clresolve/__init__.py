@@ -16,7 +16,7 @@ from _clresolve_hook import launch as _launch
 from _clresolve_hook.launch import OpenCLWarning
 
 from ._program import Cancelled, Error, Listener, StrPath, find_binary, run, run_command
-from ._report import Device, Finding, Fix, Plugin, Process, Progress, Repair, Report, Software, Trace, decode
+from ._report import Device, Finding, Fix, Plugin, Process, Progress, Repair, Report, Software, Trace
 
 __all__ = [
     "Cancelled",
@@ -139,8 +139,10 @@ def activate(name: str = "pyopencl") -> Report:
     Call it before the first OpenCL call: the loader reads its variables only once.
     """
     watcher = _clresolve_hook.watcher()
+    report = run("env", (), {"for": name})
     with _launch.state(watcher).lock:
-        return decode(Report, _launch.enter(watcher, name))
+        _launch.enter(watcher, name)
+    return report
 
 
 def _succeeded(report: Report) -> Report:

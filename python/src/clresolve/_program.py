@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import IO, Callable, Union
 
 import _clresolve_hook
-from _clresolve_hook import launch
+from _clresolve_hook import ask
 
 from ._report import Progress, Report, decode
 
@@ -39,7 +39,7 @@ class Cancelled(Exception):
 
 def find_binary() -> str:
     """Return the path of the clresolve program, or raise `FileNotFoundError`."""
-    return launch.find_program(_clresolve_hook.watcher())
+    return ask.find_program(_clresolve_hook.watcher())
 
 
 def followed_prefix() -> str:
@@ -73,7 +73,7 @@ def run(
     words = [word if isinstance(word, str) else os.path.abspath(word) for word in arguments]
     line = [find_binary(), command, "--json", "--progress=json", *flags({**places, **options}), "--", *words]
     # Marking the launch as the hook's makes the program undo it, and so see the drivers that it hides.
-    env = {**os.environ, launch.HOOKED: os.environ.get(launch.ORIGINALS, "")}
+    env = {**os.environ, ask.HOOKED: os.environ.get(ask.ORIGINALS, "")}
     other_lines: list[bytes] = []
 
     def on_line(text: bytes) -> None:
@@ -101,7 +101,7 @@ def report_of(
     """Run the program and return its report. `said` holds what to quote if there is none."""
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
-            line, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, env=env, creationflags=launch.CREATE_NO_WINDOW
+            line, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, env=env, creationflags=ask.CREATE_NO_WINDOW
         ) as child:
             assert child.stderr is not None
             follow(child, child.stderr, on_line, cancel)

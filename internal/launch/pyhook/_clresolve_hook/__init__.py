@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 
 # clresolve sets these at the end of the file. Paths are absolute or relative to site-packages,
 # but HOME, the site-packages that this file was written to, is absolute or relative to the prefix.
-# The wheel's copy has only MODULES.
+# The wheel's copy has only MODULES, and OFF, the variables that switch programs' OpenCL off.
 MODULES: "tuple[str, ...]" = ()
+OFF: "dict[str, str]" = {}
 PREFIX, PROGRAM, HOME, TAG = b"", b"", b"", ""
 
 SITE = os.path.dirname(os.path.dirname(__file__))
+# The script's own folder is not on the path yet.
+STANDARD_PATH = [folder for folder in sys.path if folder.startswith((sys.base_prefix, sys.base_exec_prefix))]
 
 
 class Watcher:
@@ -32,7 +35,7 @@ class Watcher:
         self.plugin_modules: set[str] = set()
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
-        if name not in self.modules:
+        if name not in self.modules or target is not None:  # A module that is reloaded has had its launch.
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
@@ -68,6 +71,11 @@ class Loader:
             pass
         module: ModuleType | None = self._loader.create_module(spec)
         return module
+
+    def exec_module(self, module: "Any") -> None:
+        """Only a wrapper around this one, such as importlib's LazyLoader, gets here."""
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
 
 
 def watcher() -> Watcher:

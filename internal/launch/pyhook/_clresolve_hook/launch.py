@@ -1,26 +1,21 @@
-"""Asks the clresolve program for the launch environment, and applies it to this process."""
+"""Applies the program's answer to this process. It decides nothing."""
 
 import _thread
 import os
 import sys
 
-from . import SITE, Watcher
+from . import STANDARD_PATH, Watcher
+from .answer import recall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from types import FrameType
     from typing import Any
 
-# ORIGINALS holds the values that a launch replaced.
-# The hook copies it to HOOKED, to tell its own launches from `clresolve run`'s.
-ORIGINALS, HOOKED = "CLRESOLVE_ORIGINALS", "CLRESOLVE_HOOKED"
+    from .answer import Answer
+
 # Keeps worker processes from repeating their parent's warning.
 WARNED = "CLRESOLVE_WARNED"
-
-LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
-CREATE_NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
-EXIT_MACHINE = 3
 
 
 class OpenCLWarning(UserWarning):
@@ -32,16 +27,18 @@ class State:
 
     def __init__(self) -> None:
         self.lock = _thread.RLock()
-        # The modules that the program was asked about. The first of them decided the environment.
+        # The modules that have had their answer. The first of them decided the environment.
         self.asked: list[str] = []
         self.has_device = False
         # Folders that the hook added to the library path. The linker read that path at start-up, so it will not search them.
         self.library_folders: list[str] = []
+        if sys.platform != "win32":  # The thread that holds the lock does not live on in a fork.
+            os.register_at_fork(after_in_child=lambda: setattr(self, "lock", _thread.RLock()))
 
 
 def state(watcher: Watcher) -> State:
     """Return the state, which lives on the watcher so that every copy of the hook finds the same."""
-    found: State = vars(watcher).setdefault("state", State())
+    found: State = vars(watcher).get("state") or vars(watcher).setdefault("state", State())
     return found
 
 
@@ -50,39 +47,51 @@ def before_import(watcher: Watcher, module: str) -> None:
         return
     done = state(watcher)
     with done.lock:
-        if not yields_to_launch(watcher):
-            if not done.asked:
-                enter(watcher, module)
-            elif module not in done.asked and not os.environ.get(WARNED):
-                # A later module may need more of the device. Skip it if its importer was checked already, as that
-                # may have a fallback, unless the importer is a plugin and there is no device at all.
-                importer = importing_frame()[0].f_globals.get("__name__", "").partition(".")[0]
-                if importer not in done.asked or (importer in watcher.plugin_modules and not done.has_device):
-                    warn_of_findings(ask(watcher, module), module in watcher.plugin_modules)
+        if not done.asked:
+            enter(watcher, module)
+        elif module not in done.asked and not os.environ.get(WARNED):
+            # A later module may need more of the device. Skip it if its importer was checked already, as that
+            # may have a fallback, unless the importer is a plugin and there is no device at all.
+            importer = importing_frame()[0].f_globals.get("__name__", "").partition(".")[0]
+            if importer not in done.asked or (importer in watcher.plugin_modules and not done.has_device):
+                warn_of(answer_for(watcher, module), module in watcher.plugin_modules)
+                done.asked.append(module)
         if module in watcher.plugin_modules:
             folders, done.library_folders = done.library_folders, []
             load(libraries(folders))
 
 
-def yields_to_launch(watcher: Watcher) -> bool:
-    """Report whether this process is in a launch by `clresolve run` or `env` that the hook must leave alone.
+def answer_for(watcher: Watcher, module: str) -> "Answer":
+    if (answer := recall(watcher, module)) is not None:
+        return answer
+    from .ask import ask
 
-    Such a launch may have had options that the hook does not know of. But one that only guessed its prefix, as it must
-    behind `sh -c`, is replaced if the guess is not this environment's prefix.
-    """
-    record = os.environ.get(ORIGINALS)
-    if record is None or record == os.environ.get(HOOKED):
-        return False
-    import binascii
-    import json
+    return ask(watcher, module)
 
-    try:
-        guess = json.loads(binascii.a2b_base64(record.replace("-", "+").replace("_", "/") + "=="))["guess"]
-    except (ValueError, KeyError):
-        return True
-    if not watcher.prefix:  # The wheel's hook follows the default prefix.
-        return bool(guess.get("is_default"))
-    return os.path.realpath(str(guess["prefix"])) == os.path.realpath(watcher.prefix)
+
+def enter(watcher: Watcher, module: str) -> None:
+    """Apply the launch environment for a module."""
+    done, answer = state(watcher), answer_for(watcher, module)
+    for kind, library, warning in answer:
+        # The driver would then fail to load, and device numbers in the variables would point at other devices.
+        if kind == "preload" and is_loaded(library):
+            from .ask import switched_off
+
+            answer = [*(switched_off() if ("flag", "chosen", "") in answer else []), ("warn", warning, "")]
+            break
+    load([library for kind, library, _ in answer if kind in ("preload", "load")])
+    done.library_folders = [folder for kind, folder, _ in answer if kind == "folder" and os.path.isdir(folder)]
+    if sys.platform == "win32":
+        for folder in done.library_folders:
+            os.add_dll_directory(folder)
+    for kind, name, value in answer:
+        if kind == "set" and value:
+            os.environ[name] = value
+        elif kind == "set":
+            os.environ.pop(name, None)
+    done.has_device = ("flag", "device", "") in answer
+    done.asked.append(module)
+    warn_of(answer, module in watcher.plugin_modules)
 
 
 def importing_frame() -> "tuple[FrameType, int]":
@@ -93,122 +102,48 @@ def importing_frame() -> "tuple[FrameType, int]":
     return frame, level
 
 
-def enter(watcher: Watcher, module: str) -> "dict[str, Any]":
-    """Apply the launch environment for a module, and return the program's report."""
-    done = state(watcher)
-    report = ask(watcher, module)
-    variables: dict[str, str] = report.get("env", {})
-    preloads = [path for path in variables.get("LD_PRELOAD", "").split() if path not in os.environ.get("LD_PRELOAD", "")]
-    if any(is_loaded(path) for path in preloads):
-        # Change nothing: the driver would fail to load, and device numbers in the variables would point at other devices.
-        warn(f"An OpenCL driver needs {preloads[0]}, but another copy is loaded already.\n"
-             "Fix: start the program through clresolve.\n    clresolve run -- COMMAND")  # fmt: skip
-        return report
-    load(preloads)
-
-    before = os.environ.get(LIBRARY_PATH, "").split(os.pathsep)
-    done.library_folders = [f for f in variables.get(LIBRARY_PATH, "").split(os.pathsep) if f and f not in before]
-    load([path for path in libraries(done.library_folders) if "opencl." in os.path.basename(path).lower()])
-    if sys.platform == "win32":
-        for folder in filter(os.path.isdir, done.library_folders):
-            os.add_dll_directory(folder)
-    if report.get("unset") or set(variables) - {ORIGINALS}:
-        for name in report.get("unset", []):
-            os.environ.pop(name, None)
-        os.environ.update(variables)
-        os.environ[HOOKED] = variables.get(ORIGINALS, "")
-    done.has_device = any(device["usable"] for device in report["devices"])
-    warn_of_findings(report, module in watcher.plugin_modules)
-    return report
-
-
-def warn_of_findings(report: "dict[str, Any]", is_plugin: bool) -> None:
-    """Show the first finding that says why this import will find no device."""
-    others = {p["name"] for p in report["plugins"] if p["status"] != "failed" or (p["path"] and not is_plugin)}
-    for finding in report["findings"]:
-        if report["exit_code"] == EXIT_MACHINE or (
-            finding["severity"] == "warning" and finding.get("plugin") not in {None, *others}
-        ):
-            lines = [finding["summary"]]
-            for fix in finding["fixes"][:1]:
-                lines += ["Fix: " + fix["summary"], *("    " + command for command in fix["commands"])]
-            warn("\n".join(printable(line) for line in lines))
-            return
-
-
-def ask(watcher: Watcher, module: str) -> "dict[str, Any]":
-    from subprocess import DEVNULL, PIPE, Popen
-
-    state(watcher).asked.append(module)
-    place = "--prefix=" + watcher.prefix if watcher.prefix else "--app=" + sys.prefix
-    command = [find_program(watcher), "env", "--json", place, "--for=" + module]
-    with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, creationflags=CREATE_NO_WINDOW) as child:
-        import json  # Imported here so that it loads while the program runs.
-
-        report: dict[str, Any] = json.loads(child.communicate()[0])
-    return report
-
-
-def find_program(watcher: Watcher) -> str:
-    for path in program_candidates(watcher):
-        if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
-            return os.path.normpath(path)
-    raise FileNotFoundError("The clresolve program is neither in this environment's scripts folder nor on PATH.")
-
-
-def program_candidates(watcher: Watcher) -> "Iterator[str]":
-    if sys.platform == "win32":
-        name, beside = "clresolve.exe", ("../../Scripts", "../Scripts", "bin")
-    else:
-        name, beside = "clresolve", ("../../../bin", "bin")
-    yield watcher.program
-    # Where pip puts scripts, relative to site-packages: in an environment, or with --user, --prefix or --target.
-    yield from (os.path.join(SITE, folder, name) for folder in beside)
-    import sysconfig
-
-    yield from (os.path.join(folder, name) for folder in (sysconfig.get_path("scripts"), *os.get_exec_path()))
-
-
 def libraries(folders: "list[str]") -> "list[str]":
     return [
         os.path.join(folder, name)
-        for folder in filter(os.path.isdir, folders)
+        for folder in folders
         for name in sorted(os.listdir(folder))
-        if name.endswith((".so", ".dylib")) or ".so." in name or name.lower() == "opencl.dll"
+        if name.endswith((".so", ".dylib")) or ".so." in name
     ]
 
 
-def is_loaded(path: str) -> bool:
-    """Report whether the process has a library of that file's name, from any folder."""
-    import ctypes
-
-    if sys.platform == "win32":
-        return False
+def open_library(path: str, only_if_loaded: bool = False) -> bool:
+    """Load a library with the standard library's own _ctypes, wherever a namesake may lie. Report whether that worked."""
+    ctypes: Any = sys.modules.get("_ctypes")
+    if ctypes is None and "_ctypes" in sys.builtin_module_names:
+        ctypes = __import__("_ctypes")
+    elif ctypes is None:
+        spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("_ctypes", STANDARD_PATH)
+        ctypes = sys.modules["_frozen_importlib"]._load(spec)
     try:
-        ctypes.CDLL(os.path.basename(path), os.RTLD_NOLOAD)
+        if sys.platform == "win32":
+            ctypes.LoadLibrary(path)
+        else:
+            ctypes.dlopen(path, os.RTLD_NOLOAD if only_if_loaded else os.RTLD_LOCAL)
     except OSError:
         return False
     return True
 
 
+def is_loaded(path: str) -> bool:
+    """Report whether the process has a library of that file's name, from any folder."""
+    return sys.platform != "win32" and open_library(os.path.basename(path), only_if_loaded=True)
+
+
 def load(paths: "list[str]") -> None:
     """Load libraries, so that the linker finds them by name. One may need another, so retry while any succeeds."""
     while paths:
-        import ctypes
-
-        failed = []
-        for path in paths:
-            try:
-                if not is_loaded(path):
-                    ctypes.CDLL(path)
-            except OSError:
-                failed.append(path)
+        failed = [path for path in paths if not is_loaded(path) and not open_library(path)]
         paths = failed if len(failed) < len(paths) else []
 
 
 def printable(text: str) -> str:
     """Escape the characters that a terminal would act on."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def warning_class() -> "type[Warning]":
@@ -217,21 +152,23 @@ def warning_class() -> "type[Warning]":
     Each prefix's copy of the hook has a package name and a class of its own, but `clresolve.OpenCLWarning` is the class
     in the wheel's copy. So every copy uses that one, if the wheel is installed.
     """
-    try:
-        from _clresolve_hook import launch as wheel_copy
-    except ImportError:
+    if "_clresolve_hook" not in sys.modules:
         return OpenCLWarning
+    from _clresolve_hook import launch as wheel_copy
+
     return wheel_copy.OpenCLWarning
 
 
-def warn(text: str) -> None:
-    import warnings
-
-    if os.environ.get(WARNED):
+def warn_of(answer: "Answer", is_plugin: bool) -> None:
+    """Show the first warning that concerns this import."""
+    texts = [text for kind, text, only_for in answer if kind == "warn" and (is_plugin or not only_for)]
+    if not texts or os.environ.get(WARNED):
         return
+    import _warnings
+
     os.environ[WARNED] = "1"
-    category = warning_class()
+    text = "\n".join(map(printable, texts[0].split("\n")))
     try:
-        warnings.warn(text, category, stacklevel=importing_frame()[1])
-    except Warning as error:  # Under -W error the import must still go on: many programs have a fallback.
-        warnings.showwarning(error, category, "clresolve", 0)
+        _warnings.warn(text, warning_class(), importing_frame()[1])
+    except Warning:  # Under -W error the import must still go on: many programs have a fallback.
+        print(f"clresolve: OpenCLWarning: {text}", file=sys.stderr)

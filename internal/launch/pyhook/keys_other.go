@@ -1,0 +1,5 @@
+//go:build !windows
+
+package pyhook
+
+func addKeyFacts(*Answer) {}
