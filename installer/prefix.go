@@ -79,7 +79,7 @@ func OpenToRead(dir string) (*Prefix, error) {
 		_, err = prefix.State()
 	}
 	if prefix == nil || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
-		prefix = openAt(filepath.Join(os.TempDir(), rand.Text()), false)
+		prefix = openAt(absolutePath("/"+rand.Text()), false)
 		prefix.isStandIn = true
 	}
 	return prefix, nil

@@ -51,7 +51,7 @@ func (p *Prefix) Trace(ctx context.Context, w Watch, options Options) (*Result, 
 		software := j.target.Traced(w.Args, libraries)
 		program := check.Program{Software: software, Loader: j.target.LoaderOf(software, false), Seen: &check.Observation{Trace: t, Command: w.Args}}
 		var rerun func(map[string]string) (bool, error)
-		if w.Rerun && ctx.Err() == nil {
+		if w.Rerun && (!t.Stopped || w.For > 0) && ctx.Err() == nil {
 			rerun = func(changes map[string]string) (bool, error) { return j.rerun(ctx, w, start, changes) }
 		}
 		if ctx.Err() != nil {

@@ -285,3 +285,6 @@ func fileNames(dir string) []string {
 	slices.Sort(names)
 	return names
 }
+
+// Sites returns the folders from which its Python imports packages.
+func (e *Environment) Sites() []string { return slices.Clone(e.sites) }

@@ -160,7 +160,7 @@ func (t *Target) Imported(module string) *Software {
 func (t *Target) Traced(command, libraries []string) *Software {
 	name, env := filepath.Base(command[0]), t.Env
 	if p := t.Program; p != nil {
-		if found, _ := p.software(); len(found) == 1 && !p.IsPython { // A file that cannot be read has run all the same.
+		if found, err := p.software(); err == nil && len(found) == 1 && !p.IsPython { // A file that cannot be read has run all the same.
 			return found[0]
 		}
 		name, env = filepath.Base(p.Path), cmp.Or(p.Env, env)

@@ -37,8 +37,14 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 		return j.noUse(predicted)
 	case f == nil && predicted != nil && predicted.machine == isToBlame && (predicted.code == manifest.CodeSelectorStale || j.hasOwnRules() && len(j.process.Offered()) > 0) && !lostDriver:
 		return j.reworded(predicted)
+	case f == nil && (j.process.Kernels > 0 || t.Unseen != ""):
+		return j.unfinished()
 	case f == nil:
 		return j.noKernel()
+	case j.process.Forked && !j.isKnownBroken() && f.Call != trace.CallBuild:
+		return j.observed(manifest.CodeCallFailed,
+			fixes(manifest.FixInvestigate, "have it start its workers afresh (in Python, multiprocessing's \"spawn\"), or first use OpenCL after the fork"),
+			"it forked after it had started OpenCL, which no driver survives, and the child then failed in %s (%s)", cmp.Or(f.Call, "the driver"), f.Detail)
 	case f.State == platforms.StateUnloadable:
 		return j.unopenedLoader()
 	case f.State != platforms.StateFailed:
@@ -129,9 +135,25 @@ func (j *prediction) failedProof() *obstacle {
 	return o.where(isWorthAWarning)
 }
 
+// unfinished applies where nothing failed, and too little was seen.
+func (j *prediction) unfinished() *obstacle {
+	o := newObstacle(resolver.Unknown, manifest.CodeNeedUnknown, nil, "%s", j.Seen.Trace.Unseen)
+	if j.process.Kernels > 0 {
+		o.reason = "it launched a kernel, and was not seen to get a result"
+	}
+	for _, f := range j.process.Failures {
+		if f.State == "" && j.process.Kernels > 0 {
+			o.reason = fmt.Sprintf("it was ended after %s in %s, while it waited for its first kernel", f.Waited, f.Call)
+			o.fixes = fixes(manifest.FixInvestigate, "give it longer; a call that outlasts --timeout counts as hung")
+		}
+	}
+	o.summary = fmt.Sprintf("Whether %s computes is not known: %s.", j.title(), o.reason)
+	return o
+}
+
 func (j *prediction) noUse(predicted *obstacle) *obstacle {
 	t := j.Seen.Trace
-	o := newObstacle(resolver.Unknown, manifest.CodeNeedUnknown, nil, "it opened no OpenCL loader")
+	o := newObstacle(resolver.Unknown, manifest.CodeNeedUnknown, nil, "no call of OpenCL was seen")
 	if t.Blind {
 		o.reason = t.Unseen
 		o.summary = fmt.Sprintf("Whether %s computed was not seen: %s.", j.title(), o.reason)
@@ -140,12 +162,19 @@ func (j *prediction) noUse(predicted *obstacle) *obstacle {
 		}
 		return o.where(isWorthAWarning)
 	}
-	o.summary = fmt.Sprintf("%s was not seen to use OpenCL: it opened no loader, and ended with %s.", j.title(), t.Ending())
-	o.evidence = []string{"A process is not seen if it is 32-bit or static, runs as another user or in a sandbox, or was started by a server."}
-	o.fixes = fixes(manifest.FixInvestigate, "give it the option or the work that makes it use OpenCL; or, if that is done in a process which is running already, check that", manifest.Own("check", "--pid PID"))
-	if !t.Succeeded() {
-		o.evidence, o.fixes = nil, fixes(manifest.FixInvestigate, "go by its own messages, as it failed before it came to OpenCL")
-	} else if predicted != nil && j.hasOwnRules() {
+	o.summary = fmt.Sprintf("%s was not seen to use OpenCL, and ended with %s.", j.title(), t.Ending())
+	switch {
+	case len(t.Idle) > 0:
+		o.summary = fmt.Sprintf("%s did not use OpenCL: it had the loader %s, never called it, and ended with %s.", j.title(), t.Idle[0].Loader, t.Ending())
+		o.fixes = fixes(manifest.FixChooseDevice, cmp.Or(j.rules.Choosing, "go by its own messages, or switch OpenCL on and choose a device in its own settings"))
+	case t.Succeeded():
+		o.evidence = []string{"A process is not seen if it is 32-bit or static, runs as another user or in a sandbox, or calls a driver with no loader."}
+		o.fixes = fixes(manifest.FixInvestigate, "give it the option or the work that makes it use OpenCL; or, if a process that is running already does that work, check that",
+			manifest.Own("check", "--pid PID"))
+	default:
+		o.fixes = fixes(manifest.FixInvestigate, "go by its own messages, as it may have failed before it came to OpenCL")
+	}
+	if predicted != nil && j.hasOwnRules() && t.Succeeded() {
 		o.summary, o.fixes = o.summary+" By its profile, "+predicted.reason+".", predicted.fixes
 	}
 	return o

@@ -55,7 +55,7 @@ func Judge(e Evidence) Verdict {
 			plan.Findings = append(plan.Findings, s.Findings...)
 		}
 	}
-	if len(e.Programs) > 0 && !e.JustInstalled {
+	if len(e.Programs) > 0 && !e.JustInstalled && !e.Programs[0].wasLaunched() {
 		plan.Findings = withMachineWarnings(plan.Findings, e.Programs[0].Machine)
 	}
 	for _, file := range e.Idle {

@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/selection"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/internal/wordlist"
@@ -53,11 +55,14 @@ func (j *prediction) recordObservation(v *resolver.Software, o *obstacle) {
 	if j.Proof != nil || !j.Seen.Trace.Blind {
 		v.Basis = resolver.Observed
 	}
+	for _, process := range j.Seen.Trace.Processes {
+		v.Kernels += process.Kernels
+	}
 	if o != nil {
 		v.Log = o.log
 	}
 	if j.process != nil {
-		v.Loader, v.Kernels = cmp.Or(j.Machine.Loader.Path, j.process.Loader), j.process.Kernels
+		v.Loader = cmp.Or(j.Machine.Loader.Path, j.process.Loader)
 		if j.process.Loader == "" || j.process.HasLinkedLoader() {
 			v.Loader = j.process.Loader
 		}
@@ -74,8 +79,12 @@ func (j *prediction) recordObservation(v *resolver.Software, o *obstacle) {
 func (j *prediction) devicesUsed(predicted selection.Pick) selection.Pick {
 	var used []*platforms.Device
 	if j.process != nil {
-		for _, id := range j.process.Used() {
-			used = append(used, j.Machine.Device(id))
+		for _, process := range append([]*trace.Process{j.process}, j.Seen.Trace.Processes...) {
+			for _, id := range process.Used() {
+				if d := j.Machine.Device(id); d != nil && (process == j.process || process.Computed()) && !slices.Contains(used, d) {
+					used = append(used, d)
+				}
+			}
 		}
 		predicted.Devices, predicted.All = used, true
 		return predicted
@@ -108,6 +117,8 @@ func (j *prediction) incidents(o *obstacle) (found []manifest.Finding) {
 			case f.State == platforms.StateCrashed && !f.IsOpenCLs():
 				add(manifest.SeverityWarning, manifest.CodeProgramCrashed, "", "%s crashed outside any OpenCL call: %s%s.",
 					filepath.Base(process.Program), f.Detail, inModule(f.Module))
+			case o == nil && f.State == "" && f.Waited > 2*time.Second:
+				add(manifest.SeverityWarning, manifest.CodeProgramHung, f.Device, "When it was ended, %s had been in %s for %s.", j.title(), f.Call, f.Waited)
 			case o == nil && d != nil && f.IsOpenCLs() && !slices.Contains(j.process.Used(), d.ID):
 				add(manifest.SeverityNote, manifest.CodeFallbackChosen, d.ID, "%s tried %s too, and gave it up: %s in %s.", j.title(), deviceWords(d), f.Detail, f.Call)
 			}
@@ -116,10 +127,25 @@ func (j *prediction) incidents(o *obstacle) (found []manifest.Finding) {
 	if o == nil && !t.Succeeded() && len(found) == 0 {
 		add(manifest.SeverityWarning, manifest.CodeNeedUnknown, "", "%s ended with %s after it had computed.", j.title(), t.Ending())
 	}
-	if t.Unseen != "" && !t.Blind {
+	if t.Unseen != "" && !t.Blind && (o == nil || o.reason != t.Unseen) {
 		add(manifest.SeverityWarning, manifest.CodeNeedUnknown, "", "Not all was seen: %s.", t.Unseen)
 	}
 	return found
+}
+
+// gaveUp reports whether a call had failed for a watched program on a device.
+func (j *prediction) gaveUp(id string) bool {
+	return j.Seen != nil && slices.ContainsFunc(j.Seen.Trace.Processes, func(p *trace.Process) bool {
+		return slices.ContainsFunc(p.Failures, func(f trace.Failure) bool { return f.Device == id })
+	})
+}
+
+// wasLaunched reports whether the program was seen inside a launch, whose variables are none of the user's doing.
+func (p Program) wasLaunched() bool {
+	if p.Seen == nil || p.Proof != nil || p.Seen.Trace.Main() == nil {
+		return false
+	}
+	return p.Seen.Trace.Main().Variables != nil && originals.Read(p.Seen.Trace.Main().Variables).Version != 0
 }
 
 func inModule(module string) string {

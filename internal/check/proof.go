@@ -70,7 +70,7 @@ func (p Program) Prove(ctx context.Context, changes map[string]string, watch tra
 		run.Failure = "it did not print " + missing
 	case process != nil && process.Fatal() != nil:
 		run.Failure = process.Fatal().Call + " failed"
-	case process != nil && len(process.Builds) == 0 && process.Kernels == 0, process == nil && proof.Silent:
+	case process != nil && len(process.Builds) == 0 && process.Kernels == 0, process == nil && (proof.Silent || len(t.Idle) > 0):
 		run.Failure = "it got the answer without OpenCL"
 	}
 	return run, t, nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clresolve/clresolve/internal/durable"
@@ -18,6 +19,9 @@ const (
 	proofsFolder = "proofs-v1"
 	proofLife    = 30 * 24 * time.Hour
 )
+
+var sessionVariables = strings.Fields(`_= PWD= OLDPWD= SHLVL= COLUMNS= LINES= TERM COLORTERM NO_COLOR= WINDOWID= SSH_ TMUX STY= XDG_SESSION_
+	DBUS_ GNOME_ KONSOLE_ VSCODE_ WT_SESSION= SESSIONNAME= SLURM_ SRUN_ CLRESOLVE_QUIET= =`)
 
 // Memory is the place of one proof's last pass. A failure is never kept: its cause may be anywhere, and may be mended.
 type Memory struct{ file string }
@@ -38,8 +42,11 @@ func (p Program) Memory(cacheDir, fingerprint string) Memory {
 	o, pick := j.obstacleAndPick()
 	_, takes := devicesOf(pick)
 	facts := []any{fingerprint, p.Profile.Software.Proof, p.User.Settings.Content, takes, o == nil, pick.By, pick.Off, pick.Stale}
-	for _, name := range []string{"PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "CONDA_PREFIX"} {
-		facts = append(facts, p.User.Getenv(name))
+	// Any variable may matter to the program, but those that differ from one terminal to the next.
+	for _, variable := range slices.Sorted(slices.Values(p.Env.Variables.List())) {
+		if !slices.ContainsFunc(sessionVariables, func(start string) bool { return strings.HasPrefix(variable, start) }) {
+			facts = append(facts, variable)
+		}
 	}
 	if p.Launch != nil {
 		facts = append(facts, p.Launch.Variables)
@@ -47,8 +54,8 @@ func (p Program) Memory(cacheDir, fingerprint string) Memory {
 	for _, d := range p.Machine.Devices {
 		facts = append(facts, d.ID, d.DriverVersion, d.Usable(), d.Visible)
 	}
-	// Installing any package touches the folder that Python imports from, and conda's list.
-	files := []string{p.Program, filepath.Join(p.Env.Dir, "conda-meta")}
+	// Installing any package touches a folder that Python imports from, and conda's list.
+	files := append(p.Env.Sites(), p.Program, filepath.Join(p.Env.Dir, "conda-meta"))
 	for _, s := range p.Chain() {
 		files, facts = append(files, s.Path), append(facts, s.Version)
 		for _, module := range s.Profile.Software.Modules {

@@ -83,7 +83,7 @@ func (p Program) Step() (step probe.Step, canReplay bool) {
 func (p Program) Trials(systemLoader string) (trials []Trial) {
 	j := predict(p)
 	o, _ := j.obstacleAndPick()
-	if j.process == nil && j.Proof == nil || o.status == resolver.Unknown || j.Choice == resolver.ChoiceNone {
+	if j.process == nil && j.Proof == nil || o.status == resolver.Unknown || j.Choice == resolver.ChoiceNone || j.process != nil && j.process.Forked {
 		return nil
 	}
 	if j.failure != nil && j.failure.State == platforms.StateUnloadable {

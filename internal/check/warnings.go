@@ -19,7 +19,7 @@ func (j *prediction) warnings(pick selection.Pick) []manifest.Finding {
 
 // slowDevice tells of software that takes a CPU or a simulator while a GPU would do.
 func (j *prediction) slowDevice(pick selection.Pick) []manifest.Finding {
-	i := slices.IndexFunc(j.fit.Candidates, func(id string) bool { return isGPU(j.Machine.Device(id)) })
+	i := slices.IndexFunc(j.fit.Candidates, func(id string) bool { return isGPU(j.Machine.Device(id)) && !j.gaveUp(id) })
 	slow := slices.DeleteFunc(slices.Clone(pick.Devices), isGPU)
 	if i < 0 || len(slow) == 0 || pick.All && len(slow) < len(pick.Devices) || slow[0].Type() == "" || j.Launch != nil && j.Choice != "" {
 		return nil

@@ -45,7 +45,8 @@ func (r *record) ending(p *Process, t *Trace, waited func(call) time.Duration, p
 	case t.Stopped && waited(calls[0]) >= patience:
 		f.State, f.Detail = platforms.StateHung, "no answer within "+waited(calls[0]).Round(time.Second).String()
 	case t.Succeeded():
-		f.State, f.Detail = "", "ended after "+waited(calls[0]).Round(pollEvery).String()
+		f.State, f.Waited = "", waited(calls[0]).Round(pollEvery)
+		f.Detail = "ended after " + f.Waited.String()
 	default: // The program has a handler of its own, or was killed at once.
 		f.Detail = t.Ending()
 	}

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"context"
-	"errors"
 	"os/exec"
 	"slices"
 	"time"
@@ -12,9 +11,9 @@ import (
 )
 
 const (
-	// graceDelay is how long a command gets to end by itself, after Ctrl-C or while it is inside a driver.
+	// graceDelay is how long a command gets to end once it has been asked to, if it is inside a driver.
 	graceDelay = 3 * time.Second
-	// savingDelay is how long any other gets once it has been asked to end, as it may be saving its work.
+	// savingDelay is how long any other gets, as it may be saving its work.
 	savingDelay = 30 * time.Second
 )
 
@@ -49,10 +48,6 @@ func Foreground(cmd *exec.Cmd, all bool) Runner {
 				return false
 			}
 		}
-		// Ctrl-C has reached the command too.
-		if !errors.Is(context.Cause(ctx), errDue) && endsWithin(graceDelay) {
-			return err
-		}
 		if asked := end(cmd.Process, running(records, true), false); asked && (endsWithin(graceDelay) || !isInCall(records) && endsWithin(savingDelay)) {
 			return err
 		}
@@ -73,7 +68,7 @@ func isInCall(records string) bool {
 // running returns the living processes that have a record or, with all set, that could make one.
 func running(records string, all bool) (pids []int) {
 	for _, file := range recordFiles(records) {
-		if h := read[header](file); h != nil && isAlive(int(h.PID), records) {
+		if h := read[header](file); h != nil && isAlive(int(h.PID), records) && (all || h.IsIdle == 0) {
 			pids = append(pids, int(h.PID))
 		}
 	}

@@ -37,11 +37,14 @@ type header struct {
 	Size, PID uint32
 	Calls     [32]call
 	Loading   path
+
+	DriverCount, DeviceCount, BuildCount, FailureCount, OpenCount, HasLoader, Fault, SourceBuild uint32
+
+	IsIdle, HasResult, InFork, _ uint32
 }
 
 type record struct {
 	header
-	DriverCount, DeviceCount, BuildCount, FailureCount, OpenCount, HasLoader, Fault, SourceBuild uint32
 
 	FaultThread, ExitThread              uint64
 	Program, Folder, Loader, FaultModule path
@@ -135,6 +138,7 @@ func (r *record) file(field *path) string {
 func (r *record) process() *Process {
 	p := &Process{
 		PID: int(r.PID), Program: text(r.Program[:]), Loader: r.file(&r.Loader), Folder: text(r.Folder[:]), Libraries: texts(r.Libraries[:]),
+		Finished: r.HasResult != 0, Forked: r.InFork != 0,
 		Drivers: []Driver{}, Devices: []Device{}, Builds: []Build{}, Failures: []Failure{}, Unopened: []Unopened{},
 	}
 	if variables := texts(r.Variables[:]); len(variables) > 0 {

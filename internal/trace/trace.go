@@ -18,6 +18,8 @@ type Trace struct {
 	Signal   *string `json:"signal"`
 	// Processes are those that turned to OpenCL, in the order in which they did.
 	Processes []*Process `json:"processes"`
+	// Idle are those that had a loader, and never called it.
+	Idle []*Process `json:"-"`
 	// Unseen says why some calls or all could not be seen, or is "".
 	Unseen string `json:"unseen,omitempty"`
 	// Blind is whether no call at all could be seen. The processes then tell only of their loaders.
@@ -37,7 +39,11 @@ type Process struct {
 	Devices []Device `json:"devices"`
 	Builds  []Build  `json:"builds"`
 	// Kernels is how many launches the drivers accepted.
-	Kernels  uint64    `json:"kernels"`
+	Kernels uint64 `json:"kernels"`
+	// Finished is whether it was seen to wait for one, and to get an answer.
+	Finished bool `json:"finished"`
+	// Forked is whether a fork called a driver that its parent had started.
+	Forked   bool      `json:"forked,omitempty"`
 	Failures []Failure `json:"failures"`
 	// Unopened are the libraries that it, or a driver, tried and failed to open. Many are tried that are not needed.
 	Unopened []Unopened `json:"unopened"`
@@ -120,6 +126,8 @@ type Failure struct {
 	Source, Options string `json:"-"`
 	// Faulted is true of a crash by a bad address or instruction, as against an abort.
 	Faulted bool `json:"-"`
+	// Waited is how long a call that was cut short had lasted.
+	Waited time.Duration `json:"-"`
 
 	device int
 }
@@ -139,8 +147,8 @@ func (p *Process) Fatal() (first *Failure) {
 	return first
 }
 
-// Computed reports whether the process launched a kernel, and nothing failed for good.
-func (p *Process) Computed() bool { return p.Kernels > 0 && p.Fatal() == nil }
+// Computed reports whether the process saw a kernel end, and nothing failed for good.
+func (p *Process) Computed() bool { return p.Finished && p.Fatal() == nil }
 
 // Offered returns the devices that were of a type that it asked for.
 func (p *Process) Offered() []Device {
@@ -198,7 +206,7 @@ func (t *Trace) Main() (main *Process) {
 			return 3
 		case p.IsThwarted():
 			return 2
-		case p.Kernels > 0:
+		case p.Finished:
 			return 1
 		}
 		return 0

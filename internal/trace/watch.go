@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +22,6 @@ import (
 )
 
 const pollEvery = 100 * time.Millisecond
-
-// errDue is why a command's context ends when the watch itself has had enough.
-var errDue = errors.New("the time is up")
 
 // Options say how to watch.
 type Options struct {
@@ -52,8 +50,7 @@ func Watch(ctx context.Context, env environ.Env, options Options, run Runner) (*
 		watched, t.Blind, t.Unseen = env, true, err.Error()
 	}
 
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := func() { cancel(errDue) }
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if options.For > 0 {
 		defer time.AfterFunc(options.For, stop).Stop()
@@ -147,6 +144,9 @@ func (w *watcher) prepare(env environ.Env) (_ environ.Env, err error) {
 	// A confined program, which is worth watching, may have just one place that it can write.
 	cache := cmp.Or(w.CacheDir, download.CacheDir())
 	for _, folder := range []string{os.TempDir(), cache, "/dev/shm"} {
+		if runtime.GOOS == "linux" && strings.ContainsAny(folder, " :") {
+			continue // The library may have to lie there too, and LD_PRELOAD could not name it.
+		}
 		if err = os.MkdirAll(folder, 0o700); err == nil {
 			if w.records, err = os.MkdirTemp(folder, "clresolve-trace-"); err == nil {
 				break
@@ -235,8 +235,9 @@ func (w *watcher) collect(t *Trace) {
 		if ending := r.ending(p, t, waited, w.Patience); ending != nil {
 			p.Failures = append(p.Failures, *ending)
 		}
-		// It may have opened the loader under a second name, and never called it.
-		if p.Loader != "" || len(p.Failures) > 0 {
+		if r.IsIdle != 0 && p.Fatal() == nil {
+			t.Idle = append(t.Idle, p)
+		} else if p.Loader != "" || len(p.Failures) > 0 {
 			t.Processes = append(t.Processes, p)
 		}
 	}

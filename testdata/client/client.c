@@ -9,6 +9,8 @@
  *   options   its build options
  *   local     the work-group size
  *   launches  how many times to launch the kernel
+ *   skip      "read", to leave without the result
+ *   fork      compute once, and then again in a fork
  *   then      crash or wait, once it has computed
  */
 #include <dlfcn.h>
@@ -16,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef uintptr_t word;
@@ -45,6 +48,7 @@ static int compute(word device) {
     void *launch = dlsym(loader, "clEnqueueNDRangeKernel");
     for (int n = atoi(setting("launches", "1")); n > 0; n--)
         if ((int32_t)call(launch, (word[9]){queue, kernel, 1, 0, (word)&items, local ? (word)&local : 0})) return 0;
+    if (setting("skip", NULL)) _exit(0);
     if ((int32_t)CL(clEnqueueReadBuffer, queue, buffer, 1, 0, sizeof data, (word)data)) return 0;
     CL(clGetDeviceInfo, device, 0x102B, sizeof name, (word)name);
     return printf("computed on %s\n", name);
@@ -71,6 +75,7 @@ int main(int count, char **list) {
     loader = dlopen(setting("open", "libOpenCL.so.1"), RTLD_NOW);
     if (!loader || !try_devices()) return puts("no OpenCL") && !setting("quiet", NULL);
     fflush(stdout);
+    if (setting("fork", NULL)) return fork() ? wait(NULL) < 0 : !try_devices();
     if (!strcmp(setting("then", ""), "crash")) *(volatile int *)8 = 0;
     if (!strcmp(setting("then", ""), "wait")) pause();
     return 0;

@@ -24,3 +24,9 @@ func execCommand(cmd *exec.Cmd) (exitCode int, err error) {
 func enableEscapes(*os.File) bool { return true }
 
 func ownsConsole() bool { return false }
+
+// isAtPrompt reports whether a program is reading the terminal key by key, as a shell or Python does at its prompt.
+func isAtPrompt() bool {
+	mode, err := unix.IoctlGetTermios(int(os.Stdin.Fd()), readTermios)
+	return err == nil && mode.Lflag&unix.ICANON == 0
+}

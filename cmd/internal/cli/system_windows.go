@@ -39,3 +39,9 @@ func ownsConsole() bool {
 	count, _, _ := windows.NewLazySystemDLL("kernel32.dll").NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&ids)), uintptr(len(ids)))
 	return count == 1 && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
+
+// isAtPrompt reports whether a program is reading the console key by key, as PowerShell does at its prompt.
+func isAtPrompt() bool {
+	var mode uint32
+	return windows.GetConsoleMode(windows.Handle(os.Stdin.Fd()), &mode) == nil && mode&windows.ENABLE_LINE_INPUT == 0
+}

@@ -3,9 +3,14 @@ package cli
 import (
 	"context"
 	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clresolve/clresolve/cmd/internal/early"
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/output"
@@ -46,6 +51,8 @@ The exit code is 0 if it computed, 3 if it tried OpenCL and did not, 7 if no use
 		if w.Args, in.out = args, in.errs; in.flags.json || in.flags.print != "" {
 			w.Stdout = os.Stderr
 		}
+		ctx, stop := untilInterrupted(ctx)
+		defer stop()
 		result, err := prefix.Trace(ctx, w, options)
 		in.reportTarget(result)
 		if in.report.Trace = result.Trace; err != nil {
@@ -57,4 +64,38 @@ The exit code is 0 if it computed, 3 if it tried OpenCL and did not, 7 if no use
 		in.report.ExitCode = report.ExitCodeOfPlan(result.Plan)
 		return in.writeBugReport(bugReport, result, in.report.Findings, args)
 	}, prefixFlags, probeFlags)
+}
+
+// untilInterrupted returns a context for a command that shares our terminal, and so gets its keys too. It ends a little
+// after Ctrl-C, so that the command can end in its own way first, and not at all if that has merely gone back to its prompt.
+func untilInterrupted(parent context.Context) (context.Context, func()) {
+	const grace = 3 * time.Second
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	ignored := early.Ignored()
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !slices.Contains(ignored, s) && !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	for _, s := range ignored { // The command then inherits that.
+		signal.Ignore(s)
+	}
+	go func() {
+		defer signal.Stop(signals)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case s := <-signals:
+				if s == os.Interrupt || s == syscall.SIGQUIT {
+					time.Sleep(grace)
+				}
+				if s != os.Interrupt || !isAtPrompt() {
+					cancel()
+				}
+			}
+		}
+	}()
+	return ctx, cancel
 }

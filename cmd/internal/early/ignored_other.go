@@ -1,6 +1,8 @@
-//go:build unix && (!linux || cgo || !(amd64 || arm64))
+//go:build !linux || cgo || !(amd64 || arm64)
 
 package early
 
-// ignoreAsInherited has nothing to go by. Go itself leaves SIGHUP, SIGINT and the job-control signals ignored.
-func ignoreAsInherited() {}
+import "os"
+
+// Ignored has nothing to go by. Go itself leaves SIGHUP, SIGINT and the job-control signals ignored.
+func Ignored() []os.Signal { return nil }

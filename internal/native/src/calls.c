@@ -4,21 +4,22 @@
 
 #include "native.h"
 
-enum { SLOTS = 139, PLATFORMS = 8, ARGUMENTS = 11, NOT_FOUND = -1, INVALID_VALUE = -30, DEFAULT = 1, CPU = 2, GPU = 4, ALL = -1 };
+enum { SLOTS = 139, PLATFORMS = 8, ARGUMENTS = 14, NOT_FOUND = -1, INVALID_VALUE = -30, DEFAULT = 1, CPU = 2, GPU = 4, ALL = -1 };
 enum { PLATFORM_INFO = 1, DEVICE_IDS = 2, DEVICE_INFO = 3, CONTEXT = 4, FROM_TYPE = 5, CONTEXT_INFO = 8, QUEUE_INFO = 12, PROGRAM_INFO = 32, BUILD_INFO = 33 };
 #define ICD2_TAG 0x4F50454E434C3331
 
-#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k
+#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, word m, word n
 typedef word (*function)(PARAMETERS);
 #define CALL(address, ...) call(address, (word[ARGUMENTS]){__VA_ARGS__})
 #define ADD(counter) __atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
 
 static word call(void *address, const word *x) {
-    return address ? ((function)address)(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10]) : (word)INVALID_VALUE;
+    return address ? ((function)address)(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11], x[12], x[13]) : (word)INVALID_VALUE;
 }
 
-/* What is special about a function. OTHER and all after it take an object of the driver's first. */
-enum kind { NEW_CONTEXT, WAIT, OTHER, NEW_QUEUE, BUILD, NEW_KERNEL, QUEUED, KERNEL };
+/* What is special about a function. OTHER and all after it take an object of the driver's first, and from FINISH on that
+ * is a queue. A TRANSFER waits if its third argument says so, and SHARED_MEMORY if its second does. */
+enum kind { NEW_CONTEXT, WAIT, OTHER, NEW_QUEUE, BUILD, NEW_KERNEL, EVENT_INFO, CALLBACK, FINISH, TRANSFER, SHARED_MEMORY, KERNEL };
 
 /* Name, slot, the version whose table has that slot, the argument that takes the error code (0 if it is returned), kind. */
 #define WATCHED(X) \
@@ -38,11 +39,17 @@ enum kind { NEW_CONTEXT, WAIT, OTHER, NEW_QUEUE, BUILD, NEW_KERNEL, QUEUED, KERN
     X(clCreateKernel, 34, 10, 2, NEW_KERNEL) \
     X(clSetKernelArg, 38, 10, 0, OTHER) \
     X(clWaitForEvents, 41, 10, 0, WAIT) \
-    X(clFinish, 47, 10, 0, QUEUED) \
-    X(clEnqueueReadBuffer, 48, 10, 0, QUEUED) \
-    X(clEnqueueWriteBuffer, 49, 10, 0, QUEUED) \
-    X(clEnqueueReadImage, 51, 10, 0, QUEUED) \
-    X(clEnqueueMapBuffer, 56, 10, 9, QUEUED) \
+    X(clGetEventInfo, 42, 10, 0, EVENT_INFO) \
+    X(clSetEventCallback, 81, 11, 0, CALLBACK) \
+    X(clFinish, 47, 10, 0, FINISH) \
+    X(clEnqueueReadBuffer, 48, 10, 0, TRANSFER) \
+    X(clEnqueueWriteBuffer, 49, 10, 0, TRANSFER) \
+    X(clEnqueueReadImage, 51, 10, 0, TRANSFER) \
+    X(clEnqueueMapBuffer, 56, 10, 9, TRANSFER) \
+    X(clEnqueueMapImage, 57, 10, 11, TRANSFER) \
+    X(clEnqueueReadBufferRect, 86, 11, 0, TRANSFER) \
+    X(clEnqueueSVMMemcpy, 128, 20, 0, SHARED_MEMORY) \
+    X(clEnqueueSVMMap, 130, 20, 0, SHARED_MEMORY) \
     X(clEnqueueNDRangeKernel, 59, 10, 0, KERNEL) \
     X(clEnqueueTask, 60, 10, 0, KERNEL)
 
@@ -60,6 +67,7 @@ static uint32_t driver_count;
 static struct { word handle, queue; } devices[DEVICES];
 
 struct record *record;
+int is_fork;
 
 void copy_text(char *to, size_t room, const char *from) {
     size_t length = from ? strnlen(from, room - 1) : 0;
@@ -160,27 +168,35 @@ static uint32_t note_build(struct driver *driver, uint32_t device, const word *x
     return place + 1;
 }
 
+/* Tells whether a call that has succeeded shows that earlier commands have ended. */
+static int has_waited(enum kind kind, const word *x) {
+    if (kind == EVENT_INFO) return (uint32_t)x[1] == 0x11D3 && x[3] && !*(int32_t *)x[3];
+    return kind == WAIT || kind == CALLBACK || kind == FINISH || (kind == TRANSFER && (uint32_t)x[2]) || (kind == SHARED_MEMORY && (uint32_t)x[1]);
+}
+
 static word watch(const struct row *row, word *x) {
     struct driver *driver = driver_of(row->kind == NEW_CONTEXT ? *(word *)x[2] : row->kind == WAIT ? *(word *)x[1] : x[0]);
     uint32_t device = driver->current, build = 0;
     if (row->kind == NEW_CONTEXT) device = driver->current = device_of(driver, *(word *)x[2]);
     if (row->kind == NEW_QUEUE) device = device_of(driver, x[1]);
-    if (row->kind >= QUEUED) device = driver->current = device_of_queue(driver, x[0]);
+    if (row->kind >= FINISH) device = driver->current = device_of_queue(driver, x[0]);
     if (row->kind == BUILD) build = note_build(driver, device = x[2] ? device_of(driver, *(word *)x[2]) : device, x);
     int32_t own_code = 0, *code = &own_code;
     if (row->error_at && x[row->error_at]) code = (int32_t *)x[row->error_at];
     if (row->error_at) x[row->error_at] = (word)code;
 
+    if (is_fork) record->in_fork = 1;
     struct call *mark = enter(row->name, driver, device);
     word result = call(driver->real[row->slot], x);
     leave(mark);
 
     int32_t error = !row->error_at ? (int32_t)result : result ? 0 : *code;
     if (row->kind == KERNEL && !error && device) ADD(record->devices[device - 1].kernels);
+    if (!error && !record->has_result && has_waited(row->kind, x)) record->has_result = kernels_so_far() != 0;
     /* A new queue may have the address of one that was released. */
     for (int n = 0; row->kind == NEW_QUEUE && n < DEVICES; n++) devices[n].queue = n + 1 == (int)device ? result : 0;
     if (build) record->builds[build - 1].code = error, copy_log(record->builds[build - 1].log, PATH, driver, x[0], device);
-    struct failure *failure = error ? note_failure(row->name, error, driver, device) : NULL;
+    struct failure *failure = error && row->kind != EVENT_INFO ? note_failure(row->name, error, driver, device) : NULL;
     if (failure && build) failure->build = build, copy_log(failure->detail, sizeof failure->detail, driver, x[0], device);
     if (failure && row->kind == NEW_KERNEL) COPY(failure->detail, (const char *)x[1]);
     return result;
@@ -188,7 +204,7 @@ static word watch(const struct row *row, word *x) {
 
 #define WRAPPER(name, ...) \
     static const struct row row_##name = {#name, __VA_ARGS__}; \
-    static word watch_##name(PARAMETERS) { return watch(&row_##name, (word[]){a, b, c, d, e, f, g, h, i, j, k}); }
+    static word watch_##name(PARAMETERS) { return watch(&row_##name, (word[]){a, b, c, d, e, f, g, h, i, j, k, l, m, n}); }
 WATCHED(WRAPPER)
 #define ENTRY(name, ...) {#name, &row_##name, watch_##name},
 static const struct { const char *name; const struct row *row; function wrapper; } wrappers[] = {WATCHED(ENTRY)};

@@ -25,6 +25,8 @@ struct record {
     char loading[PATH];
 
     uint32_t driver_count, device_count, build_count, failure_count, open_count, has_loader, fault, source_build;
+    /* is_idle: its loader has not been called. has_result: it has seen a kernel end. in_fork: a fork has called a driver. */
+    uint32_t is_idle, has_result, in_fork, unused;
     uint64_t fault_thread, exit_thread;
     char program[PATH], folder[PATH], loader[PATH], fault_module[PATH];
     struct driver_facts drivers[DRIVERS];
@@ -40,6 +42,8 @@ struct record {
 
 /* It is NULL unless the process is watched. */
 extern struct record *record;
+/* It is true in the fork of a process that had started a driver. */
+extern int is_fork;
 
 /* Returns what a loader should get in place of a driver's clGetExtensionFunctionAddress.
  * If only is not NULL it starts with ORDINAL[,BUS], and the driver shows no other device. */

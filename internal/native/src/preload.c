@@ -28,6 +28,8 @@
 
 static void *(*real_dlopen)(const char *, int), *(*real_dlsym)(void *, const char *), *loader;
 static char *(*real_dlerror)(void), records[PATH];
+static int has_tried;
+extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *);
 /* The last dlopen, whose outcome shows only in dlerror. */
 static struct { uint64_t thread; int by_loader; char name[PATH]; } pending;
 
@@ -38,10 +40,12 @@ static char *variable(const char *name) {
     return NULL;
 }
 
-/* Another library's constructor may call in before this one has run. */
-__attribute__((constructor)) static void start(void) {
+/* Another library's constructor may call in before this one's has run. */
+static void start(void) {
+    static int has_folder;
+    /* A sanitizer calls in even before there are variables. */
+    if (!has_folder && environ) COPY(records, variable("CLRESOLVE_RECORDS")), has_folder = 1;
     if (real_dlsym) return;
-    COPY(records, variable("CLRESOLVE_RECORDS"));
     real_dlopen = dlvsym(RTLD_NEXT, "dlopen", OLDEST_GLIBC);
     real_dlerror = dlvsym(RTLD_NEXT, "dlerror", OLDEST_GLIBC);
     real_dlsym = dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
@@ -71,9 +75,8 @@ static void catch_faults(void) {
 }
 
 static int open_record(void) {
-    static int tried;
     struct rlimit limit;
-    if (!records[0] || __atomic_exchange_n(&tried, 1, __ATOMIC_ACQUIRE)) return record != NULL;
+    if (!records[0] || __atomic_exchange_n(&has_tried, 1, __ATOMIC_ACQUIRE)) return record != NULL;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < sizeof *record) return 0;
     char path[PATH + 16];
     int file = -1, errno_before = errno;
@@ -83,7 +86,7 @@ static int open_record(void) {
     struct record *mapped = posix_fallocate(file, 0, sizeof *record) ? MAP_FAILED : mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     if (mapped != MAP_FAILED) {
-        mapped->pid = getpid(), mapped->size = sizeof *record;
+        mapped->pid = getpid(), mapped->size = sizeof *record, mapped->is_idle = 1;
         if (readlink("/proc/self/exe", mapped->program, PATH - 1) < 0 || !getcwd(mapped->folder, PATH)) mapped->folder[0] = 0;
         record = mapped;
         catch_faults();
@@ -104,22 +107,49 @@ static int note_library(struct dl_phdr_info *module, size_t size, void *used) {
     return 0;
 }
 
+static void note_loader(Dl_info module) {
+    loader = module.dli_fbase, record->has_loader = 1;
+    COPY(record->loader, module.dli_fname);
+}
+
+/* Notes the process as it is when its loader begins to look for drivers. */
+static void note_start(void *caller) {
+    note_loader(module_at(caller));
+    size_t libraries = 0, variables = 0;
+    if (!record->driver_count) dl_iterate_phdr(note_library, &libraries);
+    for (char **entry = environ; entry && *entry; entry++) append(record->variables, sizeof record->variables, &variables, *entry);
+    record->is_idle = 0;
+}
+
 static char *read_variable(const char *name, void *caller) {
-    if (name[0] == 'O' && !strcmp(name, "OCL_ICD_VENDORS") && (start(), open_record())) {
-        Dl_info module = module_at(caller);
-        loader = module.dli_fbase, record->has_loader = 1;
-        COPY(record->loader, module.dli_fname);
-        size_t libraries = 0, variables = 0;
-        if (!record->driver_count) dl_iterate_phdr(note_library, &libraries);
-        for (char **entry = environ; entry && *entry; entry++) append(record->variables, sizeof record->variables, &variables, *entry);
-    }
+    if (name[0] == 'O' && !strcmp(name, "OCL_ICD_VENDORS") && (start(), open_record())) note_start(caller);
     return variable(name);
 }
 
 EXPORT char *getenv(const char *name) { return read_variable(name, __builtin_return_address(0)); }
 
-/* A process with raised privileges preloads nothing, so this need not look for them. */
+/* A process with raised privileges preloads nothing, so these need not look for them. CUDA's loader has the older name. */
 EXPORT char *secure_getenv(const char *name) { return read_variable(name, __builtin_return_address(0)); }
+EXPORT char *__secure_getenv(const char *name) { return read_variable(name, __builtin_return_address(0)); }
+
+static int find_loader(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    const char *name = strrchr(module->dlpi_name, '/');
+    if (name && !strncmp(name, "/libOpenCL", 10) && open_record()) note_loader((Dl_info){.dli_fname = module->dlpi_name, .dli_fbase = (void *)module->dlpi_addr});
+    return loader != NULL;
+}
+
+/* A fork that has yet to start its drivers gets a record of its own. */
+static void after_fork(void) {
+    is_fork = record && record->driver_count;
+    if (!is_fork) record = NULL, loader = NULL, has_tried = 0;
+}
+
+__attribute__((constructor)) static void begin(void) {
+    start();
+    __register_atfork(NULL, NULL, after_fork, NULL);
+    if (!loader) dl_iterate_phdr(find_loader, NULL);
+}
 
 static int is_in_call(void) {
     for (int n = 0; record && n < CALLS; n++)
@@ -131,7 +161,7 @@ static char *note_outcome(char *error) {
     if (pending.thread != this_thread()) return error;
     pending.thread = 0;
     int is_loader = strstr(pending.name, "libOpenCL") != NULL;
-    if (!error && is_loader && record) record->has_loader = 1;
+    if (!error && is_loader && !loader) dl_iterate_phdr(find_loader, NULL);
     if (error && (is_loader || pending.by_loader || strstr(error, "libOpenCL") || strstr(error, "OPENCL_") || is_in_call()) && open_record())
         note_failed_open(pending.name, error, pending.by_loader);
     if (error && pending.by_loader) record->loading[0] = 0;
@@ -151,6 +181,7 @@ EXPORT void *dlopen(const char *name, int mode) {
     if (name && !(mode & RTLD_NOLOAD)) {
         COPY(pending.name, name);
         pending.by_loader = loader && module_at(__builtin_return_address(0)).dli_fbase == loader, pending.thread = this_thread();
+        if (pending.by_loader && record->is_idle) note_start(__builtin_return_address(0)); /* An old loader reads no variable. */
         if (pending.by_loader) COPY(record->loading, name);
     }
     __attribute__((musttail)) return real_dlopen(name, mode);

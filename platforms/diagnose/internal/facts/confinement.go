@@ -49,7 +49,7 @@ func (v *View) Service() *platforms.Service {
 
 // Loss returns a device that fits, and that works only outside the process that was probed, or nil.
 func (v *View) Loss() *platforms.Loss {
-	if v.Process == nil || v.Process.Loss == nil || !v.Process.Loss.Device.Meets(v.Needs).OK() {
+	if v.Process == nil || v.Process.Loss == nil || v.Narrowed && v.Fits || !v.Process.Loss.Device.Meets(v.Needs).OK() {
 		return nil
 	}
 	return v.Process.Loss
