@@ -17,7 +17,7 @@ import (
 func (s *driverScan) addRegistered() {
 	facts := winsys.ReadRegistrations()
 	s.state, _ = json.Marshal(facts) // It is plain data.
-	s.vendors, s.searched = s.loader.windows.Places(), []string{driverStore()}
+	s.vendors, s.searched = s.loader.windows.Places(), []string{winsys.DriverStore()}
 	s.elevated = facts.Elevated && s.loader.windows.Variable
 	s.addFilenames(facts.ReadsVariable(s.loader.windows))
 	for _, entry := range facts.Entries(s.loader.windows, runtime.GOARCH) {
@@ -70,8 +70,4 @@ func vendorFolders() (patterns []string) {
 		patterns = append(patterns, filepath.Join(store, folder.Name()), filepath.Join(store, folder.Name(), "[Bb][0-9]*"))
 	}
 	return patterns
-}
-
-func driverStore() string {
-	return filepath.Join(os.Getenv("SystemRoot"), "System32", "DriverStore", "FileRepository")
 }

@@ -33,7 +33,7 @@ func AddHistory(m *platforms.Machine) {
 
 // DriverPackages returns the display drivers' folders in the driver store. It keeps earlier releases too.
 func DriverPackages() (store string, folders []os.DirEntry) {
-	store = filepath.Join(os.Getenv("SystemRoot"), "System32", "DriverStore", "FileRepository")
+	store = DriverStore()
 	all, _ := os.ReadDir(store)
 	for _, folder := range all {
 		if IsDriverPackage(folder.Name()) {
@@ -117,4 +117,9 @@ func services(app *platforms.App) (found []platforms.Service) {
 		key.Close()
 	}
 	return found
+}
+
+// DriverStore returns the folder in which Windows keeps every driver package.
+func DriverStore() string {
+	return filepath.Join(os.Getenv("SystemRoot"), "System32", "DriverStore", "FileRepository")
 }
