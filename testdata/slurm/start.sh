@@ -2,7 +2,8 @@
 # Starts a real Slurm on a loopback, accounts and mounts of its own, and waits for its nodes. It ends when $WORK is deleted.
 #
 # Each folder in $WORK/nodes is a node, and stands in for /etc/OpenCL/vendors there. One named gpu* has two GPUs to give out.
-# The node off1 is configured and never starts. alice and bob each have a closed home, which all nodes share.
+# The node off1 is configured and never starts. alice and bob each have a closed home, which all nodes share, and $WORK/apps
+# is read-only on all.
 set -eu
 PATH=$PATH:/usr/sbin
 dir=$WORK/slurm
@@ -10,7 +11,7 @@ export SLURM_CONF="$dir/slurm.conf"
 nodes=$(ls "$WORK/nodes")
 
 if [ "${1-}" != inside ]; then
-	mkdir -p "$dir"
+	mkdir -p "$dir" "$WORK/apps"
 	chmod a+x "$WORK/.."
 	setsid unshare --net --uts --ipc --pid --fork --mount-proc --kill-child sh "$0" inside >"$dir/start.log" 2>&1 </dev/null &
 	echo $! >"$dir/pid"
@@ -27,7 +28,7 @@ hostname login
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # With only 127.0.0.1, getaddrinfo finds no address in use.
 cp /etc/passwd /etc/group "$dir"
-echo 127.0.0.1 localhost login >"$dir/hosts"
+echo 127.0.0.1 localhost login $nodes >"$dir/hosts"
 id=4001
 for user in alice bob; do
 	echo "$user:x:$id:$id::$WORK/homes/$user:/bin/sh" >>"$dir/passwd"
@@ -36,6 +37,7 @@ for user in alice bob; do
 	id=$((id + 1))
 done
 for file in passwd group hosts; do mount --bind "$dir/$file" /etc/$file; done
+mount --bind -o ro "$WORK/apps" "$WORK/apps"
 mount -t tmpfs none /etc/OpenCL/vendors
 
 cat >"$SLURM_CONF" <<END
@@ -54,6 +56,7 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 KillOnBadExit=1
@@ -78,7 +81,7 @@ mungekey --keyfile="$dir/munge.key"
 munged --force --key-file="$dir/munge.key" --socket="$dir/munge.socket" --pid-file="$dir/munge.pid" --log-file="$dir/munge.log" --seed-file="$dir/munge.seed"
 slurmctld
 for node in $nodes; do
-	unshare --mount sh -ec 'mount --bind "$WORK/nodes/$0" /etc/OpenCL/vendors; slurmd -N "$0"' "$node"
+	"$(dirname "$0")/node.sh" "$node" slurmd -N "$node"
 done
 until [ "$(sinfo --noheader --Node --responding --states=idle --format=%N)" = "$nodes" ]; do
 	[ -d "$dir" ]
