@@ -34,11 +34,12 @@ static void name_module(char to[static PATH], HMODULE module) {
 
 /* It sees faults that the program goes on to handle too, so each replaces the last. */
 static LONG CALLBACK on_fault(EXCEPTION_POINTERS *fault) {
-    DWORD code = fault->ExceptionRecord->ExceptionCode;
+    DWORD code = fault->ExceptionRecord->ExceptionCode, error = GetLastError();
     if (code >> 28 == 0xC && code != EXCEPTION_STACK_OVERFLOW) {
         record->fault = code, record->fault_thread = this_thread();
         name_module(record->fault_module, module_at(fault->ExceptionRecord->ExceptionAddress, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT));
     }
+    SetLastError(error); /* A Java or .NET program may go on to read it. */
     return EXCEPTION_CONTINUE_SEARCH;
 }
 
@@ -55,7 +56,8 @@ static void open_record(void) {
     if (file == INVALID_HANDLE_VALUE) return;
     HANDLE mapping = CreateFileMappingW(file, NULL, PAGE_READWRITE, 0, sizeof *record, NULL);
     record = mapping ? MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, 0) : NULL;
-    CloseHandle(mapping), CloseHandle(file);
+    if (mapping) CloseHandle(mapping);
+    CloseHandle(file);
     if (!record) return;
     record->pid = GetCurrentProcessId(), record->size = sizeof *record, record->has_loader = 1;
     name_module(record->program, GetModuleHandleW(NULL));
