@@ -51,6 +51,7 @@ func winePrograms(w winePrefix) {
 	w.place("script.py", "import pyopencl\r\n")
 	roaming := strings.TrimSpace(w.exits(0, "cmd", "/c", "echo %APPDATA%"))
 	w.contains(w.exits(3, `C:\clresolve.exe`, "check", `C:\script.py`), `not installed for C:\Python310\python.exe`)
+	defer os.RemoveAll(w.file(roaming + `\Python`)) // Other stories' Pythons would find the package.
 	w.place(roaming+`\Python\Python310\site-packages\pyopencl-2025.1.dist-info\METADATA`, "Name: pyopencl\nVersion: 2025.1\n")
 	for _, path := range []string{`C:\WindowsApps`, `C:\WindowsApps;C:\Python310`} {
 		found(w.with("WINEPATH="+path), `C:\script.py`, `C:\Python310\python.exe`, "2025.1")
