@@ -47,7 +47,7 @@ func (e environment) argument() string {
 	case e.dir == "", e.onWindows() && (inHome || strings.ContainsAny(e.dir, "$%`")):
 		return ""
 	case e.onWindows():
-		return shell.Quote("windows", e.dir)
+		return shell.Cmd.Quote(e.dir)
 	case inHome:
 		return "~/" + shell.Quote("linux", rest[1:])
 	}
