@@ -43,5 +43,5 @@ int main(int argc, char **argv) {
     word context = CALL(clCreateContext, 0, 1, (word)&last), program = CALL(clCreateProgramWithSource, context, 1, (word)&source);
     if ((int32_t)CALL(clBuildProgram, program, 1, (word)&last, (word) "-DONE")) return 1;
     word queue = CALL(clCreateCommandQueue, context, last), kernel = CALL(clCreateKernel, program, (word) "one");
-    return (int32_t)CALL(clEnqueueNDRangeKernel, queue, kernel, 1, 0, (word)&items) != 0;
+    return (int32_t)CALL(clEnqueueNDRangeKernel, queue, kernel, 1, 0, (word)&items) || (int32_t)CALL(clFinish, queue);
 }
