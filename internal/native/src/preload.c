@@ -1,6 +1,6 @@
 /* On Linux, the preloaded library that watches a process. It does nothing until the process turns to OpenCL.
  *
- * Every loader first reads OCL_ICD_VENDORS, then opens each driver and looks up one function in it. That holds for one
+ * Every loader first reads OCL_ICD_FILENAMES or OCL_ICD_VENDORS, then opens each driver and looks up one function in it. That holds for one
  * that is linked in, and for one with no layers. dlopen and dlsym depend on who calls them, hence the tail calls. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -112,8 +112,9 @@ static void note_loader(Dl_info module) {
     COPY(record->loader, module.dli_fname);
 }
 
-/* Notes the process as it is when its loader begins to look for drivers. */
+/* Notes the process as it is when its loader begins to look for drivers. CUDA's then cuts up its variables in place. */
 static void note_start(void *caller) {
+    if (!record->is_idle && module_at(caller).dli_fbase == loader) return;
     note_loader(module_at(caller));
     size_t libraries = 0, variables = 0;
     if (!record->driver_count) dl_iterate_phdr(note_library, &libraries);
@@ -122,7 +123,7 @@ static void note_start(void *caller) {
 }
 
 static char *read_variable(const char *name, void *caller) {
-    if (name[0] == 'O' && !strcmp(name, "OCL_ICD_VENDORS") && (start(), open_record())) note_start(caller);
+    if (name[0] == 'O' && (!strcmp(name, "OCL_ICD_VENDORS") || !strcmp(name, "OCL_ICD_FILENAMES")) && (start(), open_record())) note_start(caller);
     return variable(name);
 }
 
