@@ -21,6 +21,11 @@ func (p *Prefix) AnswerHook(ctx context.Context, file string, options Options) (
 		// A launch by hand may have had options that the hook does not know of.
 		if record := env.Get(originals.Variable); record != "" && record != env.Get(pyhook.Variable) && originals.Read(env).Holds(j.Dir()) {
 			basis.Variables, basis.Files = []string{originals.Variable, pyhook.Variable}, j.target.Files()
+			if runtime.GOOS == "windows" { // Python looks for no DLL on PATH.
+				for _, folder := range originals.Read(env).Prepended["PATH"] {
+					answer.Add(pyhook.Folder, folder, "")
+				}
+			}
 			return nil
 		}
 		environment, err := j.launch(ctx, "")

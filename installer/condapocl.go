@@ -18,9 +18,6 @@ func (j *job) resolveWithRuntime(ctx context.Context, request *resolver.Request)
 	if !request.WithRuntime || j.isImage() || len(request.Index.Providers()) > 0 || err == nil && plan.Status == resolver.Ready {
 		return plan, err
 	}
-	if !conda.PoCLSupported() {
-		return plan, err
-	}
 	trial := *request
 	trial.Index = withManifestFirst(conda.PoCLManifest(nil), request.Index)
 	if helped, _ := resolver.Resolve(trial); helped == nil || helped.Runtime != conda.PoCLName {

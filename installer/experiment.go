@@ -92,7 +92,7 @@ func (j *job) optionsOf(process *trace.Process, expected app.Loader, start envir
 		options.App = expected.App // A venv's interpreter lies elsewhere.
 	}
 	switch {
-	case process.HasLinkedLoader():
+	case process.HasLinkedLoader() && !probe.HoldsLoader(process.Loader):
 		options.Loader = cmp.Or(expected.Path, options.Loader)
 	case process.Loader != "" && !locate.SameFile(process.Loader, expected.Path):
 		options.Loader = process.Loader

@@ -53,7 +53,8 @@ func (p *Prefix) Fix(ctx context.Context, mode FixMode, options Options) (*Fixed
 			fixed.LeftOut = repair.LeftOut(made.Machine)
 		}
 		if err == nil {
-			fixed.Remaining = remainingAfter(made)
+			err = j.reload()
+			fixed.Remaining = remainingAfter(made, runtime.GOOS == "windows" && err == nil && j.isHooked(j.target.Env, made.Machine))
 		}
 		return err
 	})
@@ -104,10 +105,14 @@ var fixedByRegistering = []manifest.Code{
 	manifest.CodeDriverHidden, manifest.CodeDriverUnregistered, manifest.CodeICDMalformed, manifest.CodeICDDangling,
 }
 
-func remainingAfter(result *repair.Result) (remaining []manifest.Finding) {
+// remainingAfter leaves out, if the application is hooked, what a launch mends.
+func remainingAfter(result *repair.Result, hooked bool) (remaining []manifest.Finding) {
 	// The probe ran before the environment's activation could set any variable.
 	activates := slices.ContainsFunc(result.Repairs, func(r repair.Repair) bool { return r.Applied && r.AtActivation() })
 	for _, f := range manifest.AsWarnings(diagnose.Explain(result.Machine, nil).Findings) {
+		if hooked && f.Code == manifest.CodeDriverHidden && slices.ContainsFunc(f.Fixes, func(fix manifest.Fix) bool { return fix.Kind == manifest.FixRun }) {
+			continue
+		}
 		// Advice to register a driver by hand would repeat the repair that has just been taken back.
 		if len(result.Findings) > 0 && slices.Contains(fixedByRegistering, f.Code) {
 			f.Fixes = nil

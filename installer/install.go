@@ -67,6 +67,8 @@ type installation struct {
 	packages []*stage.Package
 	// drivers maps each plugin that computes on a driver package's device to that package.
 	drivers map[string]string
+	// barred are the ids of the devices that only an ordinary user's programs can be shown.
+	barred []string
 }
 
 // run decides without the lock, so that a refusal or a repeat touches nothing and works on a read-only prefix.
@@ -192,6 +194,7 @@ func (in *installation) reportWarnings() {
 			"install again with the right --loader, or with --forget loader"))
 	}
 	in.warnOfUnlistedPrograms()
+	in.warnOfElevation(slices.ContainsFunc(in.chosen.Plugins, func(p resolver.Plugin) bool { return slices.Contains(in.barred, p.Device) }))
 }
 
 // recordOutcomes stores the plan's final statuses for `list`. The prefix may be read-only.

@@ -50,7 +50,11 @@ func (in *installation) plan(ctx context.Context) error {
 func (in *installation) probeWithDrivers(ctx context.Context, set *State, quick bool) error {
 	options := in.probeOptions(in.target.Loader())
 	options.Packages, options.Quick = set.drivers(), quick
-	return in.probeWith(ctx, options, in.policy)
+	err := in.probeWith(ctx, options, in.policy)
+	if err == nil {
+		in.discountElevation()
+	}
+	return err
 }
 
 // solve resolves the query on result.Machine, which was probed with the driver packages of probed.

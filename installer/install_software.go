@@ -113,7 +113,9 @@ func (in *installation) installSoftware(ctx context.Context, wanted []*wantedSof
 	}
 	verdict := check.Judge(evidence)
 	in.result.Plan, in.result.Software = verdict.Plan, verdict.Software
-	if status := verdict.Plan.Status; status == resolver.Failed || status == resolver.Unknown {
+	if status := verdict.Plan.Status; status == resolver.Failed && in.awaitsOrdinaryUser(programs) {
+		verdict.Plan.Status, verdict.Plan.Findings = resolver.NeedsRun, nil
+	} else if status == resolver.Failed || status == resolver.Unknown {
 		return &manifest.Error{Findings: verdict.Plan.Findings}
 	}
 	return nil
@@ -162,6 +164,7 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 	if err := in.probeWith(ctx, in.probeOptions(loader), probes.ReadOnly); err != nil {
 		return "", err
 	}
+	in.discountElevation()
 	program := check.OnThisMachine(future, loader, in.result.Machine, "")
 	driver, err = in.driverFor(ctx, program.Needs())
 	if _, refused := errors.AsType[*resolver.Failure](err); refused && w.profile.Software.Without == manifest.WithoutFallback {
@@ -174,7 +177,7 @@ func (in *installation) prepareSoftware(ctx context.Context, w *wantedSoftware) 
 
 // installInPrefix runs an ordinary install of the driver packages, and of the arguments that are no software. For
 // drivers alone the prefix does not take on the application: its other plugins may belong to another, and it may
-// outlive this one.
+// outlive this one. On Windows only a hook leads to the drivers, so there a named prefix does take it on, if it is free.
 func (in *installation) installInPrefix(ctx context.Context, software []*wantedSoftware, drivers []string) error {
 	args, options := in.args, in.options
 	args.except = mapped(software, func(w *wantedSoftware) string { return w.Name })
@@ -182,7 +185,9 @@ func (in *installation) installInPrefix(ctx context.Context, software []*wantedS
 		if drivers == nil {
 			return nil
 		}
-		options.App, options.Loader = "", ""
+		if runtime.GOOS != "windows" || in.target.IsDefaultPrefix || in.target.OtherOwner() != "" {
+			options.App, options.Loader = "", ""
+		}
 	}
 	args.plugins = slices.Compact(slices.Sorted(slices.Values(slices.Concat(args.plugins, drivers))))
 	result, err := in.do(ctx, options, func(j *job) error {

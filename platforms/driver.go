@@ -60,6 +60,8 @@ type Loader struct {
 	Path    string  `json:"path,omitempty"`
 	// Own is whether it is the application's copy, not the system's.
 	Own bool `json:"own,omitempty"`
+	// LinkedIn is whether Path is a library of the application's that has the loader inside it.
+	LinkedIn bool `json:"linked_in,omitempty"`
 	// Name, Vendor and Version are what it says of itself.
 	Name    string `json:"name,omitempty"`
 	Vendor  string `json:"vendor,omitempty"`
@@ -70,6 +72,8 @@ type Loader struct {
 	Vendors []string `json:"vendors,omitempty"`
 	// SystemAPI is the API level of the system's loader, where the application uses its own instead.
 	SystemAPI manifest.APIVersion `json:"system_api,omitzero"`
+	// LentAPI is the API level of the driver package's loader that a launch lends, where there is no other.
+	LentAPI manifest.APIVersion `json:"lent_api,omitzero"`
 }
 
 // Absent reports whether the loader is known to be missing or unloadable. One that crashes or hangs is not absent.

@@ -207,6 +207,8 @@ const (
 type App struct {
 	Kind AppKind `json:"kind"`
 	Dir  string  `json:"dir"`
+	// Tool is the one that last changed a conda environment: conda, mamba or micromamba.
+	Tool string `json:"tool,omitempty"`
 	// Loader is the OpenCL loader that the application brings, if it does.
 	Loader string `json:"loader,omitempty"`
 	// Vendors is a folder of ICD files that belongs to that loader. It need not exist.

@@ -212,8 +212,6 @@ func (c *catalog) withOffer(fixes []manifest.Fix, j *judge, b *build, offer *att
 		return fixes
 	case c.WithRuntime:
 		summary = "add an index that has a driver package, since " + runtimeFlag + " found none"
-	case j.machine.OS == "windows":
-		summary = "install with " + runtimeFlag + " from an index that has a CPU driver package, which needs no root"
 	default:
 		summary = "install with " + runtimeFlag + ", which gets a CPU driver from conda-forge and needs no root"
 	}

@@ -178,6 +178,8 @@ func (j *judge) checkLoader(need manifest.LoaderNeed, d *platforms.Device) check
 		return check{grade: refused, text: "would crash as clinfo did"}
 	case j.machine.Loader.Absent() && j.runtime.providesLoader(j.machine, d):
 		level = j.runtime.manifest.Provides.Version
+	case j.machine.Loader.Absent() && !j.machine.Loader.LentAPI.IsZero():
+		level = j.machine.Loader.LentAPI
 	case j.machine.Loader.Absent():
 		return check{grade: refused, text: "needs an OpenCL loader, and this machine has none that works"}
 	}

@@ -114,10 +114,7 @@ func wineLeftOut(w winePrefix) {
 // wineHook starts conda-forge's Python plainly. Its pyopencl and lightgbm are stand-ins that list the devices.
 func wineHook(w winePrefix) {
 	const app, loader = `C:\python`, `C:\python\Library\bin\OpenCL.dll`
-	rig.Run(w, "env", "CONDA_OVERRIDE_WIN=10", rig.Tool(w, "micromamba"), "create", "-qy", "-p", w.file(app), "--platform", "win-64", "-c", "conda-forge", "python=3.10")
-	if err := os.RemoveAll(w.file(app + `\lib`)); err != nil { // Wine would take it for Lib.
-		w.Fatal(err)
-	}
+	w.newPython(app)
 	for _, name := range []string{"pyopencl", "lightgbm"} {
 		site := w.file(app + `\Lib\site-packages\` + name)
 		rig.Write(w, site+"/__init__.py", w.read(rig.Testdata("fakedriver", "buses.py")))

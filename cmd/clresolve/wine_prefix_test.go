@@ -46,9 +46,10 @@ func bootWine(t *testing.T) winePrefix {
 	w := winePrefix{T: t, dir: filepath.Join(root, "prefix")}
 	w.env = []string{
 		"WINEPREFIX=" + w.dir, "LC_ALL=C.UTF-8",
-		"WINEDEBUG=-all,err+seh,err+virtual",                                                  // So that a program which Wine itself ends does not go without a word.
-		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;*opencl,opencl=n,b", // Else Wine's stands in for any OpenCL.dll.
-		"GODEBUG=asyncpreemptoff=1",                                                           // Wine 8 deadlocks when Go suspends a thread to preempt it.
+		"WINEDEBUG=-all,err+seh,err+virtual", // So that a program which Wine itself ends does not go without a word.
+		// Else Wine's stands in for any OpenCL.dll, and micromamba.exe gets a C library that lacks functions.
+		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;*opencl,opencl,ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b",
+		"GODEBUG=asyncpreemptoff=1", // Wine 8 deadlocks when Go suspends a thread to preempt it.
 		"HOME=" + root, "TMPDIR=" + root, "PATH=" + os.Getenv("PATH"), "OCL_ICD_VENDORS=" + vendors, "POCL_CACHE_DIR=" + filepath.Join(scratch, "pocl"),
 	}
 	serve := func(flag string) {

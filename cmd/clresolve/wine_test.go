@@ -16,7 +16,7 @@ import (
 	"github.com/clresolve/clresolve/testdata/rig"
 )
 
-// Stand-ins for three builds of Khronos's loader. Every process under Wine is an administrator's.
+// Stand-ins for three builds of Khronos's loader. A process under Wine is an administrator's, unless ORDINARY_USER is set.
 const (
 	currentLoader = `C:\current\OpenCL.dll`
 	oldLoader     = `C:\old\OpenCL.dll`
@@ -43,9 +43,9 @@ func TestWine(t *testing.T) {
 		{"kernel", wineKernel}, {"registry", wineRegistry}, {"adapter", wineAdapter}, {"crash", wineCrash}, {"hang", wineHang},
 		{"variable", wineVariable}, {"unregistered", wineUnregistered}, {"process", wineProcess},
 		{"only", wineOnly}, {"unfiltered", wineUnfiltered}, {"left-out", wineLeftOut},
-		{"hook", wineHook},
 		{"programs", winePrograms}, {"32-bit", wine32Bit}, {"history", wineHistory},
 		{"batch", wineBatch}, {"advice", wineAdvice}, {"ctrl-c", wineCtrlC}, {"double-click", wineDoubleClick},
+		{"hook", wineHook}, {"stories", wineStories},
 		{"install", wineInstall}, {"run", wineRun}, {"cmd", wineCmd}, {"bundle", wineBundle}, {"units", wineUnits},
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(w.in(t)) })

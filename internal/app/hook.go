@@ -16,8 +16,8 @@ func (t *Target) IsHooked(env *Environment) bool {
 	if followed := env.Followed(); followed != nil {
 		return locate.SameFile(followed.Dir(), t.Store.Dir()) && (t.Store.HookWorks(t.Live) || env.HasWheel())
 	}
-	// The wheel's hook follows the default prefix unasked.
-	return env.HasWheel() && (t.IsDefaultPrefix || t.Live.Number == 0 && t.Stored.Device == "")
+	// The wheel's hook follows the default prefix unasked, and so does that of `fix`.
+	return (env.HasWheel() || pyhook.HasRepair(facts.Python.SitePackages)) && (t.IsDefaultPrefix || t.Live.Number == 0 && t.Stored.Device == "")
 }
 
 // OtherOwner returns the environment that has the prefix's hook and Python plugins, if the target's is a different

@@ -58,9 +58,12 @@ func (t *Target) LoaderOf(s *Software, trusted bool) Loader {
 // loader returns the one that software which calls OpenCL itself links or opens.
 func (s *Software) loader() Loader {
 	use, env, onLinux := s.Profile.Software.Loader, s.Owner, runtime.GOOS == "linux"
-	willBeWheel := !s.Installed && env.condaPackages() == nil && onLinux
+	willBeWheel := !s.Installed && env.condaPackages() == nil && (onLinux || runtime.GOOS == "windows" && use.Wheel == manifest.WheelStatic)
 	if own := cmp.Or(s.linked, s.bundledLoader()); own != "" {
 		return env.through(own)
+	}
+	if library := s.libraryWithLoader(); library != "" {
+		return env.through(library)
 	}
 	if s.BundlesLoader || use.Wheel != "" && willBeWheel || use.Wheel == manifest.WheelStatic && s.Origin == manifest.OriginWheel && onLinux {
 		l := env.through("") // It reads the system's vendors folder, as the system's loader does.
@@ -94,6 +97,20 @@ func (s *Software) bundledLoader() string {
 			if i := slices.IndexFunc(files, binary.IsLoaderFile); i >= 0 {
 				return filepath.Join(s.Path, folder, files[i])
 			}
+		}
+	}
+	return ""
+}
+
+// libraryWithLoader returns the DLL of the software's Python package that has a loader linked into it, or "".
+func (s *Software) libraryWithLoader() string {
+	if runtime.GOOS != "windows" || !s.Installed || s.Profile.Software.Loader.Wheel != manifest.WheelStatic {
+		return ""
+	}
+	for _, module := range s.Profile.Software.Modules {
+		libraries := slices.Concat(glob(filepath.Join(s.Path, module), "*.dll"), glob(filepath.Join(s.Path, module), "*/*.dll"))
+		if i := slices.IndexFunc(libraries, probe.HoldsLoader); i >= 0 {
+			return libraries[i]
 		}
 	}
 	return ""

@@ -193,7 +193,9 @@ func (p *Program) inspect() (*Software, error) {
 	if linker != nil {
 		profile.OpenCL.Loader.Level, _ = manifest.ParseFloor(linker.API.String())
 	} else if profile.Software.Loader.Opens = binary.LoadersNamedIn(p.Path); profile.Software.Loader.Opens == nil {
-		return nil, nil
+		if linked = p.Path; !probe.HoldsLoader(linked) {
+			return nil, nil
+		}
 	}
 	c := ofProgram(profiles.Complete(profile), p.Path, cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil)))
 	c.linked, c.System = linked, &manifest.Artifact{ID: profile.Name, OS: info.OS}

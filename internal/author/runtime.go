@@ -143,8 +143,8 @@ func (r *driverPackage) writeHead(d *document, id identity) {
 		d.comment(2, "Unconfirmed: compare these with what clinfo says in the environment.")
 	}
 	d.line("  icd: %s", scalar(filepath.ToSlash(r.icd)))
-	if findPackage(r.packages, "ocl-icd") != nil && r.goos == "linux" {
-		d.line("  loader: lib/libOpenCL.so.1")
+	if name, file := conda.Loader(r.goos); name != "" && findPackage(r.packages, name) != nil {
+		d.line("  loader: %s", file)
 	}
 	major := 0
 	if r.release != nil {

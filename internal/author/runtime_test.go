@@ -36,6 +36,8 @@ func TestInitRuntimeRecognisesDrivers(t *testing.T) {
 		{"linux-aarch64/pocl-1.8", "", "[pocl 1.8.0 linux arm64 lib/libpocl.so.2  1.2 true]", true},
 		{"osx-arm64/pocl-6.0", "", "[pocl 6.0.0 darwin arm64 lib/libpocl.2.dylib  3.0 true]", false},
 		{"linux-64/intel-opencl-rt-2026.2.0", "", "[intel-opencl-rt 2026.2.0 linux amd64 lib/intel-ocl-cpu/libintelocl.so  3.0 true]", false},
+		{"win-64/pocl-cpu-7.1 win-64/khronos-opencl-icd-loader-2024.10.24", "",
+			"[pocl-cpu 7.1.0 windows amd64 Library/bin/pocl.dll Library/bin/OpenCL.dll 3.0 true]", false},
 		{"win-64/other-1.0", "Library/bin/other.dll", "[opencl-runtime 0.1.0 windows amd64 Library/bin/other.dll  1.2 false]", false},
 	} {
 		dir := t.TempDir()
@@ -76,7 +78,7 @@ func TestInitRuntimeRefusals(t *testing.T) {
 		"two packages":        listOf("linux-64/pocl-7.1 linux-64/pocl-6.0"),
 		"mixes":               listOf("linux-64/pocl-7.1 osx-64/zlib-1.3"),
 		"system is unknown":   listOf("noarch/pocl-7.1"),
-		"on windows":          listOf("win-64/pocl-7.1"),
+		"on windows":          listOf("win-64/intel-opencl-rt-2026.2"),
 		"lists no conda":      listOf(""),
 		"list.txt:1:1: This ": "pocl-cpu=7.1=hb02930b_2\n",
 		"line 2 is not UTF-8": "@EXPLICIT\n/home/jos\xe9/linux-64/pocl-7.1-0.conda\n",

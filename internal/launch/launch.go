@@ -170,7 +170,7 @@ func (e *Environment) switchOn(ctx context.Context, request Request) error {
 	}
 	e.apply(view, request)
 	e.Positions = view.Positions
-	if err := e.addPackagedLoader(view, request.Probe.Packages); err != nil {
+	if err := e.addPackagedLoader(view, request.Probe); err != nil {
 		return err
 	}
 	e.warnOfLoaderFault(view)

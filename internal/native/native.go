@@ -66,6 +66,12 @@ func (l Library) Place(folders ...string) (string, error) {
 	return "", failure
 }
 
+// NameForLoader returns the spelling of a driver's path that a loader is most likely to read from a variable.
+func NameForLoader(path string) string {
+	name, _ := loadableName(path)
+	return cmp.Or(name, path)
+}
+
 func (l Library) isAt(path string) bool {
 	present, _ := os.ReadFile(path)
 	return string(present) == l.image

@@ -36,6 +36,8 @@ type job struct {
 	Only *native.Device
 	// Drivers are the libraries that a loader's platforms may belong to.
 	Drivers []string
+	// LinkedIn means that Library cannot be called, and Drivers are just those that it opens, in its order.
+	LinkedIn bool
 	// Test asks for the test kernel on every device but those in Skip.
 	Test bool
 	Skip []deviceKey
@@ -164,6 +166,9 @@ func (j job) serve(send func(event)) {
 }
 
 func (j job) platforms(send func(event)) ([]opencl.Platform, error) {
+	if j.LinkedIn {
+		return j.driversPlatforms(), nil
+	}
 	library, err := opencl.Open(j.Library, j.Eager)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/platforms"
 )
 
@@ -129,7 +130,7 @@ func (p *prober) expose(f filter, drivers []*platforms.Driver, dir string) (map[
 	for _, driver := range drivers {
 		maps.Copy(env, driver.Env)
 		if !p.alwaysLoads(driver.Library) {
-			unseen = append(unseen, p.paths[driver.Library])
+			unseen = append(unseen, native.NameForLoader(p.paths[driver.Library]))
 		}
 	}
 	if !p.loader.takesFolder() {

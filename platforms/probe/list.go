@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,12 +13,15 @@ import (
 // listThroughLoader learns what the application sees, and tests those devices in the same child.
 func (p *prober) listThroughLoader() {
 	m := p.machine
-	m.Loader = platforms.Loader{Path: p.loader.path, Own: p.loader.own, Vendors: p.vendors}
+	m.Loader = platforms.Loader{Path: p.loader.path, Own: p.loader.own, LinkedIn: p.loader.linkedIn, Vendors: p.vendors}
 	if p.loader.own {
 		m.Loader.SystemAPI = exportedLevel(systemLoader(p.linker))
 	}
 	if !p.loader.present() {
 		m.Loader.Outcome.State = platforms.StateMissing
+		if i := slices.IndexFunc(p.options.Packages, func(pkg Package) bool { return pkg.Loader != "" }); i >= 0 {
+			m.Loader.LentAPI = exportedLevel(p.options.Packages[i].Loader)
+		}
 		return
 	}
 	t := p.raceLoader()

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/clresolve/clresolve/internal/binary"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/internal/winsys"
 )
@@ -34,6 +35,8 @@ type loaderFile struct {
 	wheelHome string
 	// windows holds the rules of an OpenCL.dll.
 	windows winsys.Loader
+	// linkedIn is whether it lies inside another DLL, which does not export it.
+	linkedIn bool
 }
 
 // findLoader returns the loader that was named, else the application's, else the system's. Its path may not exist.
@@ -66,12 +69,14 @@ func readLoader(path string, own bool) loaderFile {
 	if isFramework(path) {
 		return loader
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxLoaderSize {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxLoaderSize && runtime.GOOS != "windows" {
 		return loader
 	}
 	image, _ := os.ReadFile(path)
 	if runtime.GOOS == "windows" {
 		loader.windows = winsys.ReadLoader(image, isFolder(filepath.Join(filepath.Dir(path), "..", "..", "conda-meta")))
+		loader.linkedIn = loader.windows.Registry && bytes.Contains(image, []byte("clIcdGetPlatformIDsKHR")) &&
+			!binary.IsLoaderFile(filepath.Base(path)) && exportedLevel(path).IsZero()
 		return loader
 	}
 	mentions := func(text string) bool { return bytes.Contains(image, []byte(text)) }

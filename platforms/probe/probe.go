@@ -209,6 +209,9 @@ func (p *prober) loaderJob(env map[string]string) job {
 	if p.loader.wheelHome != "" {
 		j.env["PYOPENCL_HOME"] = p.loader.wheelHome // As importing pyopencl does. Some builds crash without it.
 	}
+	if p.loader.linkedIn {
+		p.actAsLoader(&j)
+	}
 	return j
 }
 

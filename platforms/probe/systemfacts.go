@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/prefix/conda"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/internal/families"
 	"github.com/clresolve/clresolve/platforms/internal/hardware"
@@ -18,6 +19,9 @@ func (p *prober) recordSystemFacts() {
 	m, sysroot := p.machine, p.options.Sysroot
 	if sysroot == "" {
 		addHistory(m)
+	}
+	if m.App != nil {
+		m.App.Tool = conda.ToolName(m.App.Dir)
 	}
 	if runtime.GOOS != "linux" && sysroot == "" {
 		return

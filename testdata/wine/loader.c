@@ -9,7 +9,9 @@
 #include <string.h>
 #include <windows.h>
 
+#ifndef EXPORT
 #define EXPORT __declspec(dllexport)
+#endif
 
 static void *platforms[16];
 static uint32_t count;
@@ -28,6 +30,7 @@ static void add_from_variable(void) {
 #ifdef GUARDED
     BYTE label[128];
     DWORD size;
+    LoadLibraryA("bcryptprimitives.dll"); /* It decides what kind of user this is. */
     if (GetTokenInformation((HANDLE)-4, TokenIntegrityLevel, label, sizeof label, &size) &&
         *GetSidSubAuthority(((TOKEN_MANDATORY_LABEL *)label)->Label.Sid, 0) > SECURITY_MANDATORY_MEDIUM_RID)
         return;

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -148,7 +149,10 @@ func (j *journal) undoLast() (changedSince []string, err error) {
 		}
 	}
 	for _, dir := range slices.Backward(entry.Folders) {
-		_ = j.root.Remove(dir) // One that has gained other files stays.
+		compiled, _ := fs.Glob(j.root.FS(), filepath.ToSlash(dir)+"/__pycache__/*.pyc")
+		for _, path := range append(compiled, filepath.Join(dir, "__pycache__"), dir) {
+			_ = j.remove(path) // A folder that has gained other files stays.
+		}
 	}
 	j.Repairs = j.Repairs[:len(j.Repairs)-1]
 	return changedSince, j.save()
@@ -171,9 +175,17 @@ func (j *journal) read(path string) (content []byte, mode fs.FileMode, err error
 	return content, info.Mode().Perm(), err
 }
 
+// remove goes by the whole path on Windows, where it may have to wait for a virus scanner.
+func (j *journal) remove(path string) error {
+	if _, err := j.root.Lstat(path); err == nil && runtime.GOOS == "windows" {
+		return durable.Remove(filepath.Join(j.root.Name(), path))
+	}
+	return j.root.Remove(path)
+}
+
 // write never writes into the old file, which may be a link to the system's or into conda's package cache.
 func (j *journal) write(path string, content []byte, mode fs.FileMode) error {
-	if err := j.root.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) || content == nil && err == nil {
+	if err := j.remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) || content == nil && err == nil {
 		return err
 	}
 	if content == nil {

@@ -1,5 +1,6 @@
 // Package repair mends an OpenCL set-up in the ways that need no root: it edits ICD files in a folder that is the
 // application's or the user's own, and has a conda environment set the variables that its drivers need.
+// On Windows it gives the application's Python the start-up hook instead.
 // It never touches the system's drivers. Every change is recorded first, so that it can be taken back.
 package repair
 
@@ -93,7 +94,9 @@ func Plan(m *platforms.Machine) (repairs []Repair, root string) {
 	if s.vendors != "" {
 		repairs = slices.Concat(s.obsoleteRegistrations(m, healthy), s.removals(m, healthy), s.registrations(m, healthy))
 	}
-	if m.App != nil && m.App.Kind == platforms.AppConda && s.root == m.App.Dir && m.OS != "windows" {
+	if m.OS == "windows" {
+		repairs = startupHook(m, healthy)
+	} else if m.App != nil && m.App.Kind == platforms.AppConda && s.root == m.App.Dir {
 		repairs = append(repairs, s.activation(m, healthy)...)
 	}
 	return repairs, s.root

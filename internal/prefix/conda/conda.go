@@ -74,4 +74,14 @@ func historyTools(app string) (candidates []string) {
 	return candidates
 }
 
+// ToolName returns "micromamba", "mamba" or "conda": the one that last changed an environment, or "" if that is not known.
+func ToolName(app string) string {
+	for _, tool := range historyTools(app) {
+		if !filepath.IsAbs(tool) {
+			return tool
+		}
+	}
+	return ""
+}
+
 func isMamba(tool string) bool { return strings.Contains(filepath.Base(tool), "mamba") }

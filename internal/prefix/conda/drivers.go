@@ -32,7 +32,7 @@ const (
 func PoCL() Driver {
 	return Driver{
 		Packages:     []string{"pocl-cpu", "pocl", "pocl-cpu-minimal"},
-		ICD:          map[string]string{"linux": "lib/libpocl.so.2", "darwin": "lib/libpocl.2.dylib"},
+		ICD:          map[string]string{"linux": "lib/libpocl.so.2", "darwin": "lib/libpocl.2.dylib", "windows": "Library/bin/pocl.dll"},
 		OpenCL3Since: 3, MeasuredVersion: 7, Extensions: cpuExtensions + "cl_khr_subgroups", Features: cpuFeatures, NeedsLinker: true,
 	}
 }
@@ -50,4 +50,10 @@ func Drivers() []Driver {
 // Linker returns the package that has ld on a system, or "" where no driver needs one from us.
 func Linker(goos, arch string) string {
 	return map[string]string{"linux/amd64": "ld_impl_linux-64", "linux/arm64": "ld_impl_linux-aarch64"}[goos+"/"+arch]
+}
+
+// Loader returns the package that has a system's loader, and the loader's file. macOS always has one.
+func Loader(goos string) (name, file string) {
+	row := map[string][2]string{"linux": {"ocl-icd", "lib/libOpenCL.so.1"}, "windows": {"khronos-opencl-icd-loader", "Library/bin/OpenCL.dll"}}[goos]
+	return row[0], row[1]
 }

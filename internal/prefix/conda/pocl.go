@@ -2,7 +2,6 @@ package conda
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,19 +15,10 @@ import (
 // The user's own conda tool chooses and downloads its conda packages.
 const PoCLName = "conda-forge-pocl"
 
-// PoCLSupported reports whether conda-forge's PoCL is known to work on this operating system.
-func PoCLSupported() bool { return PoCL().ICD[runtime.GOOS] != "" }
-
 // SolvePoCL returns the manifest of PoCLName, with the conda packages that conda-forge has today.
 func (f Forge) SolvePoCL(ctx context.Context) (*manifest.Manifest, error) {
-	if !PoCLSupported() {
-		return nil, errors.New("it is not known to work on " + runtime.GOOS)
-	}
-	specs := []string{PoCL().Packages[0]}
-	if linker := Linker(runtime.GOOS, runtime.GOARCH); linker != "" {
-		specs = append(specs, linker)
-	}
-	records, err := f.Solve(ctx, specs)
+	loader, _ := Loader(runtime.GOOS)
+	records, err := f.Solve(ctx, strings.Fields(PoCL().Packages[0]+" "+loader+" "+Linker(runtime.GOOS, runtime.GOARCH)))
 	if err != nil {
 		return nil, err
 	}
@@ -47,9 +37,7 @@ func PoCLManifest(records []Record) *manifest.Manifest {
 		},
 		Artifacts: []manifest.Artifact{{ID: runtime.GOOS + "-" + runtime.GOARCH, OS: runtime.GOOS, Arch: runtime.GOARCH}},
 	}
-	if runtime.GOOS == "linux" {
-		m.Provides.Loader = "lib/libOpenCL.so.1"
-	}
+	_, m.Provides.Loader = Loader(runtime.GOOS)
 	for _, r := range records {
 		m.Artifacts[0].Conda = append(m.Artifacts[0].Conda, manifest.CondaPackage{URL: r.URL, SHA256: r.SHA256})
 		if r.Name == pocl.Packages[0] {

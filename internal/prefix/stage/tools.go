@@ -64,6 +64,13 @@ func (s *Stager) installConda(ctx context.Context, p *Package, target, scratch s
 	if err != nil {
 		return err
 	}
+	// Windows limits a path to 260 characters, and the tool's cache repeats the packages' folder within its own.
+	if runtime.GOOS == "windows" {
+		if scratch, err = os.MkdirTemp("", "cl"); err != nil {
+			return err
+		}
+		defer func() { _ = durable.RemoveAll(scratch) }()
+	}
 	var files []string
 	for i, pkg := range p.Artifact.Conda {
 		name, err := conda.FileName(pkg.URL)

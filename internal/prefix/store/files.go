@@ -168,6 +168,10 @@ func removeRecorded(dir string, files []File) (freed int64, err error) {
 	if info, statErr := os.Lstat(dir); statErr != nil || !info.IsDir() {
 		return 0, nil
 	}
+	// Half a package would break the program that uses it, which may be one that cannot be seen from here.
+	if slices.ContainsFunc(files, func(f File) bool { return !f.Dir && durable.IsHeld(filepath.Join(dir, f.Path)) }) {
+		return 0, errors.New("a file is in use")
+	}
 	foreign := map[string]bool{}
 	for _, d := range Check(dir, files, true) {
 		foreign[d.File.Path] = d.Kind != NotExecutable

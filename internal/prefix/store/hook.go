@@ -93,6 +93,14 @@ func (s *Store) currentHook(h *hook) (site string, files pyhook.Hook) {
 	return site, files
 }
 
+// RepairHook returns the files of a hook that belongs to no prefix, or nil if there is no program for it to run.
+func RepairHook() []pyhook.File {
+	if program := findProgram(); program != "" {
+		return pyhook.RepairFiles(program)
+	}
+	return nil
+}
+
 // findProgram returns this executable if it is clresolve and not a host of the library, else the one on PATH, or "".
 func findProgram() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasSuffix(info.Path, "/clresolve/cmd/clresolve") {

@@ -80,12 +80,14 @@ func PlaceOf(m *platforms.Machine) Place {
 }
 
 // CondaPlace returns a conda environment as a place. Its path must be quoted for the shell.
-func CondaPlace(os, quotedPrefix string) Place {
+func CondaPlace(os, tool, quotedPrefix string) Place {
 	key := "conda"
 	if os == "darwin" || os == "windows" {
 		key += "-" + os
 	}
-	return Place{keys: []string{key}, system: *systemOf("conda"), prefix: quotedPrefix}
+	own := *systemOf("conda")
+	own.Install, own.Update = tool+strings.TrimPrefix(own.Install, "conda"), tool+strings.TrimPrefix(own.Update, "conda")
+	return Place{keys: []string{key}, system: own, prefix: quotedPrefix}
 }
 
 func systemOf(ids ...string) *system {

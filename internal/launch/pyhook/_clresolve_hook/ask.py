@@ -3,7 +3,7 @@
 import os
 import sys
 
-from . import OFF, SITE, Watcher
+from . import OFF, PROGRAM, SITE, Watcher
 from .answer import ENDING, files, is_own, rows, stored, text, user_folder
 
 TYPE_CHECKING = False
@@ -128,7 +128,7 @@ def find_program(watcher: Watcher) -> str:
     # Where pip puts scripts, relative to site-packages: in an environment, or with --user, --prefix or --target.
     folders = [os.path.join(SITE, folder) for folder in beside]
     folders += [os.path.dirname(sys.executable), *os.environ.get("PATH", "").split(os.pathsep)]
-    for path in [watcher.program, *(os.path.join(folder, name) for folder in folders)]:
+    for path in [watcher.program, os.fsdecode(PROGRAM), *(os.path.join(folder, name) for folder in folders)]:
         if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             return os.path.normpath(path)
     raise FileNotFoundError("The clresolve program is neither in this environment's scripts folder nor on PATH.")

@@ -56,7 +56,15 @@ func (v *View) InConda() bool { return v.App != nil && v.App.Kind == platforms.A
 
 // CondaPlace returns the application's conda environment as the driver table knows it.
 func (v *View) CondaPlace() drivertable.Place {
-	return drivertable.CondaPlace(v.OS, v.Quote(v.App.Dir))
+	return drivertable.CondaPlace(v.OS, v.CondaTool(), v.Quote(v.App.Dir))
+}
+
+// CondaTool returns the command that manages the application's conda environment. A machine file may hold any text.
+func (v *View) CondaTool() string {
+	if v.App.Tool == "mamba" || v.App.Tool == "micromamba" {
+		return v.App.Tool
+	}
+	return "conda"
 }
 
 // CondaMoved reports whether a conda environment's loader reads another environment's folder. conda writes the path

@@ -14,6 +14,7 @@ type Effect string
 // The effects, as clauses of the advice.
 const (
 	ShowsDriver     Effect = "which shows it this driver"
+	LendsLoader     Effect = "which lends it the driver package's loader"
 	LeavesDriverOut Effect = "which leaves this driver out"
 	ShowsHealthy    Effect = "which shows it only the drivers that work"
 	ShowsCompatible Effect = "which shows it only drivers that can share a process"
@@ -28,7 +29,7 @@ type Run struct {
 
 func (r Run) advise(v *facts.View) *Advice {
 	// Not every loader on Windows lets a driver be hidden.
-	if r.Driver == nil && v.OS == "windows" && !v.TriedLaunch(nil) || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
+	if r.Driver == nil && v.OS == "windows" && r.Effect != LendsLoader && !v.TriedLaunch(nil) || r.Driver != nil && v.BarrierOf(r.Driver) != "" {
 		return nil
 	}
 	return own(manifest.FixRun, "start the application through clresolve, "+string(r.Effect), runCommand(v)).verifiedIf(v.TriedLaunch(r.Driver))
@@ -56,10 +57,17 @@ func appFlag(v *facts.View) []string {
 	return []string{"--app", v.Quote(v.App.Dir)}
 }
 
-// Repair runs `clresolve fix`, where the application has a vendors folder of its own that its loader reads.
+// Repair runs `clresolve fix`, where the application has a vendors folder of its own that its loader reads or, on
+// Windows, a Python to give the start-up hook.
 type Repair struct{ Driver *platforms.Driver }
 
 func (r Repair) advise(v *facts.View) *Advice {
+	if v.OS == "windows" {
+		if v.App == nil || v.App.Python == nil || v.BarrierOf(r.Driver) != "" {
+			return nil
+		}
+		return own(manifest.FixRepair, "have the environment's Python find the working drivers by itself; nothing needs installing", fixCommand(v))
+	}
 	if v.App == nil || v.App.Vendors == "" || v.FolderVariable() != "" || v.CondaMoved() {
 		return nil
 	}

@@ -28,7 +28,7 @@ func (r InstallLibrary) advise(v *facts.View) *Advice {
 		return documented(manifest.FixContainer, "update the host's container runtime, or bind the host's "+r.Name+" into the container: older runtimes do not lend it")
 	case v.InConda() && r.For != nil && strings.HasPrefix(r.For.Library, v.App.Dir+"/"):
 		return documented(kind, "install the conda package that holds "+r.Name+", or update the environment, which should bring it",
-			"conda update -p "+v.Quote(v.App.Dir)+" -c conda-forge --all").unconfirmed()
+			v.CondaTool()+" update -p "+v.Quote(v.App.Dir)+" -c conda-forge --all").unconfirmed()
 	}
 	line := drivertable.LineProviding(r.Name)
 	if line != nil {
@@ -54,7 +54,7 @@ func (r NewerLibstdcxx) advise(v *facts.View) *Advice {
 	case r.Copy == "" || !v.InConda() && !v.InApp(r.Copy):
 		return documented(manifest.FixInstallLibrary, "give the application a newer libstdc++, and check that LD_LIBRARY_PATH does not lead to an old one")
 	case v.InConda():
-		return documented(manifest.FixInstallLibrary, "update the environment's libstdc++", "conda install -p "+v.Quote(v.App.Dir)+" -c conda-forge libstdcxx-ng")
+		return documented(manifest.FixInstallLibrary, "update the environment's libstdc++", v.CondaTool()+" install -p "+v.Quote(v.App.Dir)+" -c conda-forge libstdcxx-ng")
 	}
 	return moveAside(v, documented(manifest.FixInstallLibrary, "move the application's libstdc++ aside, so that the system's is used"), r.Copy, ".old")
 }

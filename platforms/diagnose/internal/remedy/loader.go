@@ -24,7 +24,9 @@ func (r InstallLoader) advise(v *facts.View) *Advice {
 		o.OpenCL, _ = manifest.ParseFloor(r.Level.String())
 	}
 	switch {
-	case v.Loader.Own && v.InConda():
+	case v.Loader.LinkedIn:
+		return documented(manifest.FixOtherBuild, "use a build that has a newer loader in it, or that calls OpenCL.dll")
+	case v.InConda() && (v.Loader.Own || v.OS == "windows" && v.Loader.Absent() && len(v.GPUs) == 0):
 		return fromTable(kind, line.Advise(v.CondaPlace(), o))
 	case v.Loader.Own:
 		return documented(kind, "update the application, or move its copy of the loader aside so that it uses the system's")
@@ -38,6 +40,9 @@ func (r InstallLoader) advise(v *facts.View) *Advice {
 				return Install{Unit: u, Line: u.Generation.Lines(v.OS)[0], Update: r.Update}.advise(v).
 					saying("; it brings OpenCL.dll, so run its installer again if you have it already")
 			}
+		}
+		if len(v.GPUs) == 0 && v.Hardware.Scanned && v.Loader.Absent() {
+			return CPURuntime{}.advise(v).saying("; its installer brings OpenCL.dll").unconfirmed()
 		}
 	}
 	return cmp.Or(fromTable(kind, line.Advise(v.Place(), o)), otherSystem(line))
@@ -56,7 +61,7 @@ type ReinstallCondaLoader struct{}
 func (ReinstallCondaLoader) advise(v *facts.View) *Advice {
 	return documented(manifest.FixInstallLoader,
 		"install the loader again, which writes the environment's present path into it, then run `clresolve fix` on it",
-		"conda install -p "+v.Quote(v.App.Dir)+" -c conda-forge --force-reinstall ocl-icd")
+		v.CondaTool()+" install -p "+v.Quote(v.App.Dir)+" -c conda-forge --force-reinstall ocl-icd")
 }
 
 // OlderBuild uses a build that calls only what the loader has.

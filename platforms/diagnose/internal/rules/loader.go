@@ -42,6 +42,9 @@ func absentLoader(v *facts.View) *problem.Problem {
 	case v.OS == "linux":
 		p.Kind = problem.LoaderMissingSO
 	}
+	if !v.Loader.LentAPI.IsZero() {
+		p.Try(remedy.Run{Effect: remedy.LendsLoader})
+	}
 	return p.Try(fix).Cite("loader", v.Loader.Path).CiteOutcome(v.Loader.Outcome)
 }
 

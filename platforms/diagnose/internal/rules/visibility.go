@@ -61,7 +61,7 @@ func unreadDriver(v *facts.View, driver *platforms.Driver) *problem.Problem {
 	case entry.Route == platforms.RouteRegistry && entry.Detail != "":
 		return hidden(problem.RegistryCutShort, entry.Detail, remedy.RepairRegistryKey{Entry: entry})
 	case v.OS == "windows" && entry.Route == platforms.RouteFile:
-		return hidden(problem.CondaInactive, "", run, remedy.ActivateConda)
+		return hidden(problem.CondaInactive, "", remedy.Repair{Driver: driver}, run, remedy.ActivateConda)
 	case entry.Route == platforms.RouteAdapter || entry.Route == platforms.RoutePackage:
 		return hidden(problem.RouteTooNew, "", remedy.InstallLoader{Update: true}).Try(register...).Cite("loader", v.Loader.Path)
 	case v.OS == "darwin" && !v.Loader.Own:

@@ -9,5 +9,10 @@ source:
 build:
   noarch: generic
   script:
-    - mkdir -p "$PREFIX/Menu"
-    - cp blur-viewer-menu.json "$PREFIX/Menu/"
+    - if: win
+      then:
+        - mkdir "%PREFIX%\Menu"
+        - copy blur-viewer-menu.json "%PREFIX%\Menu"
+      else:
+        - mkdir -p "$PREFIX/Menu"
+        - cp blur-viewer-menu.json "$PREFIX/Menu/"
