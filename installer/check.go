@@ -74,6 +74,7 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 			return err
 		}
 
+		j.result.Hooked = j.result.Machine != nil && j.isHooked(j.target.Env, j.result.Machine)
 		verdict := check.Judge(evidence)
 		j.result.Software = verdict.Software
 		j.result.Findings = append(j.result.Findings, verdict.Asides...)

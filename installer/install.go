@@ -125,7 +125,7 @@ func (in *installation) run(ctx context.Context) error {
 }
 
 func (in *installation) hasWork() bool {
-	if in.live.Number == 0 && len(in.next.Entries) == 0 {
+	if in.live.Number == 0 && !in.needsNewGeneration() {
 		return in.store.NeedsCleanup()
 	}
 	return serialize(in.next) != serialize(in.live) || in.reliesOnUntestedDriver() || in.store.NeedsCleanup() ||
@@ -135,7 +135,7 @@ func (in *installation) hasWork() bool {
 
 func (in *installation) needsNewGeneration() bool {
 	if in.live.Number == 0 {
-		return len(in.next.Entries) > 0
+		return len(in.next.Entries) > 0 || in.store.IsShared(in.next.App) // Other nodes may need the hook, though this one does not.
 	}
 	return serializeContent(in.next) != serializeContent(in.live) || slices.ContainsFunc(in.packages, (*stage.Package).IsPending)
 }

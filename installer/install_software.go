@@ -14,6 +14,7 @@ import (
 	"github.com/clresolve/clresolve/internal/prefix/manager"
 	"github.com/clresolve/clresolve/internal/prefix/stage"
 	"github.com/clresolve/clresolve/internal/prefix/store"
+	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/profiles"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
@@ -205,7 +206,12 @@ func (in *installation) runManager(ctx context.Context, w *wantedSoftware) error
 	}
 	tool := w.command.Tool
 	in.report(KindManager, tool)
+	restore := func() {}
+	if in.store.IsShared(in.target.Env.Dir) {
+		restore = procs.ShareLike(in.target.Env.Dir)
+	}
 	err := w.command.Run(ctx)
+	restore()
 	if err == nil {
 		note := finding(manifest.SeverityNote, manifest.CodePackageManager, w.profile.Name,
 			"%s has installed %s in %s. That step is %[1]s's own, and clresolve does not roll it back.", tool, w.profile.Name, in.settings.App)

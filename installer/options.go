@@ -61,7 +61,7 @@ type Result struct {
 	// Prefix is the folder of the prefix that answered, App that of the environment, and Loader the environment's loader.
 	// Each may be empty.
 	Prefix, App, Loader string
-	// Hooked is, after a change, whether the Python of App follows the prefix by itself.
+	// Hooked is whether the Python of App follows the prefix by itself.
 	Hooked bool
 	// Machine is nil if the call needed no probe.
 	Machine *platforms.Machine

@@ -27,6 +27,7 @@ func (p *Prefix) Probe(ctx context.Context, options Options) (*Result, error) {
 		} else if err := j.probe(ctx, probes.ReadOnly); err != nil {
 			return err
 		}
+		j.result.Hooked = j.isHooked(j.target.Env, j.result.Machine)
 		// Gathering the facts has succeeded, whatever they are.
 		j.result.Findings = manifest.AsWarnings(diagnose.Explain(j.result.Machine, nil).Findings)
 		return nil

@@ -3,10 +3,13 @@ package installer
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/profiles"
+	"github.com/clresolve/clresolve/internal/shell"
+	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"
@@ -58,6 +61,11 @@ func (j *job) readQuestion(ctx context.Context, question Question) (s subjects, 
 		}
 	}
 	for _, want := range wants {
+		if isHost, err := j.addPluginsOf(want.Name, &s); err != nil {
+			return s, err
+		} else if isHost {
+			continue
+		}
 		found, err := j.softwareNamed(want, s.Index)
 		if err != nil {
 			return s, err
@@ -67,6 +75,29 @@ func (j *job) readQuestion(ctx context.Context, question Question) (s subjects, 
 		}
 	}
 	return s, nil
+}
+
+// addPluginsOf adds a host's OpenCL plugins, the prefix's among them, and reports whether the name is a host's.
+// For one that has none, the question is about the machine.
+func (j *job) addPluginsOf(name string, s *subjects) (isHost bool, err error) {
+	if len(s.Index.Releases(name)) > 0 {
+		return false, nil
+	}
+	plugins, isHost, err := j.target.PluginsOf(name)
+	if !isHost || err != nil {
+		return isHost, err
+	}
+	s.software = append(s.software, plugins...)
+	for _, e := range j.live.Entries {
+		if len(e.Paths.Python) > 0 && j.target.OtherOwner() == "" {
+			s.Wants = append(s.Wants, manifest.Requirement{Name: e.Manifest.Name})
+		}
+	}
+	if len(s.software) == 0 && !s.hasPlugins() {
+		s.Given = append(s.Given, &manifest.Manifest{OpenCL: &manifest.Needs{}})
+		j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNotFound, "", "No plugin of %s that is installed uses OpenCL, so only the machine was checked.", name))
+	}
+	return true, nil
 }
 
 // softwareNamed returns the software that a requirement means, or nil if it means a plugin or nothing known.
@@ -107,7 +138,9 @@ func (j *job) withSuggestions(err error, index *manifest.Index) error {
 		}
 		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []manifest.Command{manifest.Own("profiles")}, Confidence: manifest.Documented}
 		at := len(f.Fixes)
-		if j.target.HasPackage(f.Plugin) {
+		if locate.IsFile(f.Plugin) {
+			fix.Summary, fix.Commands, at = "to check the file of that name, give its path", []manifest.Command{manifest.Own("check", shell.Quote(runtime.GOOS, "./"+f.Plugin))}, 0
+		} else if j.target.HasPackage(f.Plugin) {
 			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []manifest.Command{manifest.Own("check")}, 0
 		} else if near := wordlist.Nearest(manifest.FoldName(f.Plugin), j.target.KnownNames()); near != nil {
 			fix.Summary, fix.Commands, at = "did you mean "+wordlist.Join(near, "or")+"?", nil, 0

@@ -128,6 +128,7 @@ func (j *job) storeOwnChoice(ctx context.Context, own *store.Store, choice strin
 	}
 	defer tx.End()
 	j.result.Changed = true
+	j.addFinding(finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "", "The choice holds for you alone, as %s is not yours to change.", j.Dir()))
 	if err := tx.SetChoice(choice, only); err != nil {
 		return err
 	}

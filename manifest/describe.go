@@ -37,6 +37,15 @@ func (n *Needs) phrases() (phrases []string) {
 	return phrases
 }
 
+// featureWords names the commonest feature as people do.
+func featureWords(n *Needs) []string {
+	words := slices.Clone(n.Features)
+	if i := slices.Index(words, "__opencl_c_images"); i >= 0 {
+		words[i] = "image support"
+	}
+	return words
+}
+
 func alternativeWords(n *Needs) []string {
 	var alternatives []string
 	for _, block := range n.Any {

@@ -79,7 +79,7 @@ func init() {
 				"OpenCL C features that the kernels use, such as __opencl_c_images. Without this key, a 2.x floor asks a 3.x device for all of 2.0's."},
 			merge:  func(into, block *Needs) { replaceList(&into.Features, block.Features) },
 			judge:  func(n *Needs, o *Offer, fit *Fit) { o.judgeNames(fit, NeedFeature, n.Features, o.HasFeature, lacks) },
-			words:  func(n *Needs) []string { return n.Features },
+			words:  featureWords,
 			covers: func(wide, narrow *Needs) bool { return isSubset(wide.allFeatures(), narrow.allFeatures()) },
 		},
 		minimum[Size]{

@@ -5,7 +5,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/wordlist"
@@ -57,6 +59,12 @@ func ParseFS(data []byte, origin string, folder fs.FS) (*Manifest, error) {
 }
 
 func (d *document) decode(origin string, folder fs.FS) (*Manifest, error) {
+	if d.isOtherFile() {
+		failure := Errorf(CodeManifestInvalid, "it is not a clresolve manifest, as it has neither `schema` nor `opencl`").
+			WithFix("name a manifest, or for `check` a program, a Python script, a notebook or a wheel")
+		failure.Findings[0].File = d.file
+		return nil, failure
+	}
 	var m *Manifest
 	if reader := (&decoder{document: d, folder: folder}); d.isNapari() {
 		m = reader.napariManifest()
@@ -68,6 +76,20 @@ func (d *document) decode(origin string, folder fs.FS) (*Manifest, error) {
 	}
 	m.Origin, m.source = absolute(origin), d
 	return m, nil
+}
+
+// isOtherFile reports whether the document was never meant as a manifest. Advice on its "mistakes" would spoil it.
+func (d *document) isOtherFile() bool {
+	switch name := strings.ToLower(baseName(d.file)); {
+	case name == "" || strings.HasPrefix(name, "clresolve.") || d.isNapari():
+		return false
+	case d.root == nil || d.root.kind != mapNode:
+		return !hasManifestSuffix(name) && path.Ext(name) != ""
+	}
+	isForeign := func(n *node) bool {
+		return !manifestBlock.has(n.key) && !isExtensionKey(n.key) && didYouMean(n.key, manifestBlock.keyNames()) == ""
+	}
+	return !d.root.has("schema") && !d.root.has("opencl") && !d.resemblesManifest() && slices.ContainsFunc(d.root.children, isForeign)
 }
 
 // isNapari reports whether the document is napari's plugin manifest, by its file name or its main key.

@@ -22,7 +22,8 @@ func (p *planner) diagnosis(v *verdict) diagnose.Report {
 			report.Fixes = addFixes(report.Fixes, fixesOf(b.system))
 		}
 	}
-	if p.catalog != nil {
+	// For the machine alone, the diagnosis has given the whole command.
+	if p.catalog != nil && (v.manifest.Name != "" || p.offer != nil || p.catalog.WithRuntime) {
 		offer := p.offer
 		if offer != nil && !offer.onRuntime(v.manifest.Name) {
 			offer = nil

@@ -139,6 +139,9 @@ func (j *judge) missingDeviceFinding() *manifest.Finding {
 		Summary: "The chosen device " + j.choice + " is not on this machine, or not open to this job.",
 		Fixes:   []manifest.Fix{adviceOf(manifest.FixChooseDevice, "bring the device or its driver back, choose another, or let clresolve choose", manifest.Own("use", "auto"))},
 	}
+	if t, err := manifest.ParseDeviceType(j.choice); err == nil {
+		gone.Summary = "You chose " + t.Noun() + " and nothing else, and none works here."
+	}
 	for _, d := range j.machine.Devices {
 		gone.Evidence = append(gone.Evidence, "Present: "+d.Name+" ("+d.ID+").")
 	}

@@ -12,6 +12,9 @@ import (
 var wrappers = strings.Fields("env time timeout nice ionice nohup setsid stdbuf taskset numactl chrt xvfb-run strace ltrace " +
 	"prime-run optirun srun mpirun mpiexec")
 
+// schedulers run their work on other computers, with the variables of this one.
+var schedulers = strings.Fields("srun sbatch qsub bsub")
+
 // findProgram returns the program that a command really starts, or nil if that cannot be told.
 func (t *Target) findProgram(command []string) *Program {
 	vars := t.Variables.With(map[string]string{"PATH": strings.Join(append(t.pluginFolders(), t.Variables.SearchPath()), string(filepath.ListSeparator))})
@@ -22,6 +25,9 @@ func (t *Target) findProgram(command []string) *Program {
 		}
 		path, err := vars.FindCommand(word)
 		name := strings.TrimSuffix(filepath.Base(path), ".exe")
+		if err == nil && slices.Contains(schedulers, name) {
+			t.Scheduler = name
+		}
 		project := environmentOfRun(t.Variables, name, command[i+1:])
 		switch {
 		case err != nil && i == 0 && filepath.IsAbs(word) && locate.IsFile(word): // A script that is only checked.

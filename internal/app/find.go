@@ -54,6 +54,8 @@ type Target struct {
 	Env *Environment
 	// Program is the one in Request.Command, behind any wrappers, or nil.
 	Program *Program
+	// Scheduler is the command, such as srun, that takes Request.Command to another computer, or "".
+	Scheduler string
 	// Flags are those that were given or inherited, with absolute paths. Flags.App is the environment's folder.
 	Flags originals.Flags
 	// Named is whether the user named Env, by --app or by a --prefix that remembers it. Only then may it be written to.

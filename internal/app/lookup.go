@@ -29,13 +29,13 @@ func (t *Target) pythonPlace() *Environment {
 	return places[max(0, slices.IndexFunc(places, func(e *Environment) bool { return e.Python != "" || e.Dir != "" }))]
 }
 
-// IsSoftwareFile reports whether an argument is a wheel, a program or a script, and so no manifest and no name.
+// IsSoftwareFile reports whether an argument is a wheel, a program, a script or a notebook, and so no manifest and no name.
 func IsSoftwareFile(arg string) bool {
 	suffix := strings.ToLower(filepath.Ext(arg))
-	if locate.IsRemote(arg) || !manifest.IsLocation(arg) && !slices.Contains([]string{".whl", ".py", ".exe"}, suffix) {
+	if locate.IsRemote(arg) || !manifest.IsLocation(arg) && !slices.Contains([]string{".whl", ".py", ".ipynb", ".exe"}, suffix) {
 		return false
 	}
-	return suffix == ".whl" || isProgram(arg)
+	return suffix == ".whl" || isNotebook(arg) || isProgram(arg)
 }
 
 // InFile returns the software that a wheel, a program or a script is or imports. It may be none.
@@ -48,6 +48,14 @@ func (t *Target) InFile(path string) ([]*Software, error) {
 		return []*Software{s}, nil
 	}
 	program := readProgram(t.Variables, path, t.scriptEnvironment())
+	if isNotebook(path) {
+		var err error
+		if program, err = readNotebook(t.Variables, path, t.scriptEnvironment()); err != nil {
+			return nil, err
+		} else if t.Named {
+			program.Env = t.Env
+		}
+	}
 	found, err := program.software()
 	if err == nil && found == nil && program.IsPython && program.Env != nil {
 		return program.Env.users() // It may import any of them.

@@ -34,6 +34,8 @@ type Program struct {
 	IsPython bool
 
 	isScript bool
+	// code is a notebook's. It is nil for any other file.
+	code []byte
 	// lostInterpreter is the one on a script's first line, if it does not exist and no other was named.
 	lostInterpreter string
 	vars            environ.Env
@@ -153,7 +155,11 @@ func (p *Program) imports() (found []*Software, err error) {
 	}
 	env := cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil))
 	statements := regexp.MustCompile(`(?m)(?:^\x{feff}?|;|:)[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))`)
-	for _, match := range statements.FindAllStringSubmatch(string(readFile(p.Path)), -1) {
+	code := p.code
+	if code == nil {
+		code = readFile(p.Path)
+	}
+	for _, match := range statements.FindAllStringSubmatch(string(code), -1) {
 		for item := range strings.SplitSeq(match[1]+match[2], ",") {
 			item = strings.TrimSpace(item)
 			module := item[:strings.IndexAny(item+" ", ". \t")]

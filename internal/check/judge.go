@@ -56,7 +56,7 @@ func Judge(e Evidence) Verdict {
 		}
 	}
 	if len(e.Programs) > 0 && !e.JustInstalled && !e.Programs[0].wasLaunched() {
-		plan.Findings = withMachineWarnings(plan.Findings, e.Programs[0].Machine)
+		plan.Findings = withMachineWarnings(plan.Findings, e.Programs[0].Machine, e.Programs[0].Launch != nil)
 	}
 	for _, file := range e.Idle {
 		plan.Status = plan.Status.Worse(resolver.Unknown)
@@ -85,13 +85,14 @@ func asides(p Program, s resolver.Software) []manifest.Finding {
 
 // withMachineWarnings adds what a question about the machine alone would warn of. A fault that a program's needs do
 // not touch may still get in its way.
-func withMachineWarnings(findings []manifest.Finding, m *platforms.Machine) []manifest.Finding {
+func withMachineWarnings(findings []manifest.Finding, m *platforms.Machine, isLaunched bool) []manifest.Finding {
 	for _, f := range manifest.AsWarnings(diagnose.Explain(m, nil).Findings) {
 		i := slices.IndexFunc(findings, func(told manifest.Finding) bool {
 			return told.Plugin == "" && told.Code == f.Code && told.Device == f.Device && told.ICD == f.ICD
 		})
 		switch {
 		case f.Severity != manifest.SeverityWarning || m.Loader.Absent():
+		case isLaunched && slices.Contains([]manifest.Code{manifest.CodeDriverHidden, manifest.CodeDriverUnregistered, manifest.CodeDriverDisabled}, f.Code):
 		case i < 0:
 			findings = append(findings, f)
 		case findings[i].Severity == manifest.SeverityNote:

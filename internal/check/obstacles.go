@@ -66,6 +66,9 @@ func (j *prediction) withoutOpenCL(code manifest.Code, remedies []manifest.Fix, 
 	}
 	if j.rules.WithoutNote != "" {
 		o.note = " Without OpenCL, " + j.rules.WithoutNote + "."
+		if o.status == resolver.Degraded {
+			o.note = " So " + j.rules.WithoutNote + "."
+		}
 	}
 	return o
 }
@@ -166,11 +169,16 @@ func nothingFits(j *prediction) (o *obstacle) {
 	case resolver.Unknown:
 		o = newObstacle(resolver.Unknown, manifest.CodeNeedUnknown, j.fit.Diagnosis.Fixes, "%s", j.fit.Reason)
 	case resolver.Failed:
-		remedies := slices.Clone(j.fit.Diagnosis.Fixes)
-		if len(remedies) > 0 && remedies[0].Kind == manifest.FixOtherHardware {
-			remedies[0].Summary = "use a computer that has " + j.Profile.OpenCL.String() // It has no other builds to try.
+		remedies, reason, wanted := slices.Clone(j.fit.Diagnosis.Fixes), j.fit.Reason, j.Profile.OpenCL.String()
+		// Where no device is even of the right type, the finer needs would only confuse.
+		if types := j.needs.Device; types != nil && !slices.ContainsFunc(j.Machine.Devices, func(d platforms.Device) bool { return slices.Contains(types, d.Type()) }) &&
+			len(j.Machine.Devices) > 0 {
+			reason, wanted = "it needs "+types[0].Noun(), types[0].Noun()
 		}
-		o = j.withoutOpenCL(manifest.CodeNeedUnmet, remedies, "%s", j.fit.Reason)
+		if len(remedies) > 0 && remedies[0].Kind == manifest.FixOtherHardware {
+			remedies[0].Summary = "use a computer that has " + wanted // It has no other builds to try.
+		}
+		o = j.withoutOpenCL(manifest.CodeNeedUnmet, remedies, "%s", reason)
 	default:
 		return nil
 	}

@@ -71,7 +71,7 @@ func (e *Environment) addWarnings(a *pyhook.Answer, prefix string) {
 			}
 		}
 		switch {
-		case f.Severity != manifest.SeverityWarning || f.Plugin == "":
+		case f.Severity != manifest.SeverityWarning || f.Plugin == "" && f.Code != manifest.CodeFallbackChosen:
 		case plugin == nil:
 			a.Add(pyhook.Warn, warningText(f, prefix), "")
 		case plugin.Status == resolver.Failed:

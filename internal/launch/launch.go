@@ -66,6 +66,8 @@ type Environment struct {
 
 	// base is what the launch builds on: the request's variables, outside any earlier launch.
 	base environ.Env
+	// deferred is whether the drivers are left to a launch on the computer that the program will run on.
+	deferred bool
 	// only is whether every device but the chosen one is to be hidden.
 	only bool
 	// view is what the application's loader was seen to show. It is nil where that is left as it is.
@@ -81,9 +83,14 @@ func Prepare(ctx context.Context, request Request) (e *Environment, err error) {
 	if err := e.addSearchPaths(request.Paths); err != nil {
 		return e, err
 	}
-	if request.Target.IsOff() {
+	switch scheduler := request.Target.Scheduler; {
+	case request.Target.IsOff():
 		err = e.switchOff(ctx, request)
-	} else {
+	case scheduler != "":
+		e.deferred = true
+		e.warn(manifest.CodeChoiceUnenforced, "start the program through `clresolve run` inside the job, unless it is a Python with the start-up hook",
+			"The job gets the drivers of its node as they are, since %s may take it to another computer.", scheduler)
+	default:
 		err = e.switchOn(ctx, request)
 	}
 	// An import cannot be refused, so where it must not take another device it is shown none.

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"os"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/environ"
@@ -19,6 +20,9 @@ func (e *Environment) set(variables map[string]string) {
 
 func (e *Environment) recordOriginals(flags originals.Flags, guess string) {
 	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags, Guess: guess}
+	if record.Node, _ = os.Hostname(); e.deferred {
+		record.Node = originals.NoNode
+	}
 	for name, value := range e.Variables {
 		if before := e.base.Get(name); name == "PATH" || name == "PYTHONPATH" || name == probe.LibraryPathVariable() {
 			record.Prepended[name] = strings.Split(strings.TrimSuffix(value, listSeparator+before), listSeparator)

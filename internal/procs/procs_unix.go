@@ -42,3 +42,14 @@ func IsOwn(dir string) bool {
 	user := os.Geteuid()
 	return (user == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == user) && unix.Access(dir, unix.W_OK) == nil
 }
+
+// ShareLike loosens this process's umask, so that whoever may read a folder may read what a child then puts there.
+func ShareLike(dir string) (restore func()) {
+	before := unix.Umask(0o077)
+	loose := before
+	if info, err := os.Stat(dir); err == nil {
+		loose &^= int(info.Mode() & 0o055)
+	}
+	unix.Umask(loose)
+	return func() { unix.Umask(before) }
+}

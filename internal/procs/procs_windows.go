@@ -108,3 +108,6 @@ func IsOwn(dir string) bool {
 	}
 	return !errors.Is(err, windows.ERROR_ACCESS_DENIED) && !errors.Is(err, windows.ERROR_WRITE_PROTECT)
 }
+
+// ShareLike has nothing to do, as new files take their folder's rights.
+func ShareLike(string) (restore func()) { return func() {} }

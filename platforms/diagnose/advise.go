@@ -63,7 +63,7 @@ func addFallbacks(v *facts.View, findings []*finding) {
 	reasons := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool {
 		return !f.Blocks(v) || f.Rank() == problem.RankLoader || f.Rank() == problem.RankCleanup
 	})
-	cpu := remedy.Offer(v, remedy.CPURuntime{})
+	cpu := remedy.Offer(v, remedy.CPURuntime{}, remedy.CPURuntime{Own: true})
 	fixable := slices.ContainsFunc(reasons, func(f *finding) bool { return f.Rank() < problem.RankLimit && len(f.advice) > 0 })
 	for _, f := range reasons {
 		otherHardware := slices.IndexFunc(f.advice, func(a remedy.Advice) bool { return otherHardwareLast(a) > 0 })

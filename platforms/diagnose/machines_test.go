@@ -65,7 +65,7 @@ func wholeMachineScenarios() []scenario {
 			driver("intel.icd", libs+"intel-opencl/libigdrcl.so", "20.35.17767"), declines), "error driver-unsuitable", "21.40", "mesa-opencl-icd"},
 		{"arrow-lake-release-unknown", "gpu", all(fedora, card(onboard, 0x8086, 0x7d51, "Arc 140T", "i915"), render, idleNEO), "error driver-unsuitable", "dnf upgrade intel-opencl", ""},
 		{"clover-package-installed", "gpu 1.2", all(distro("ubuntu", "22.04"), hd7970, clover), "error driver-unsuitable", "another distribution", "mesa-opencl-icd"},
-		{"old-pocl-cannot-meet", "3.0", distro("ubuntu", "22.04"), "error driver-missing", "use a computer", "pocl"},
+		{"old-pocl-cannot-meet", "3.0", distro("ubuntu", "22.04"), "error driver-missing", "--with-runtime", "pocl-opencl-icd"},
 		{"nixos-no-loader", "", all(distro("nixos", "25.05"), noLoader, pocl, unseen), "", "", ""},
 		{"powervr", "gpu", func(m *platforms.Machine) {
 			m.Hardware.Cards = []platforms.Card{{Address: "fd00000.gpu", Compatible: "img,img-axe", KernelDriver: "pvrsrvkm"}}

@@ -215,6 +215,9 @@ func (w *world) run(command string) error {
 	case tool == "clresolve" && strings.Contains(command, "--device"):
 		w.rusticl, w.mesa = "", false // For that program, Mesa is not there.
 		return nil
+	case command == "clresolve install --with-runtime":
+		w.pocl = true
+		return nil
 	case !slices.Contains(map[string][]string{"debian": {"apt"}, "ubuntu": {"apt"}, "fedora": {"dnf"}, "arch": {"pacman", "yay"}, "manjaro": {"pacman", "yay"}}[w.id], tool):
 		return fmt.Errorf("%s is no command here", command)
 	}

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import site
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,12 @@ def pytest_terminal_summary(terminalreporter, config):
     if file := config.getoption("--skips"):
         skipped = terminalreporter.stats.get("skipped", [])
         file.write_text(json.dumps({report.nodeid: report.longrepr[2].removeprefix("Skipped: needs ") for report in skipped}))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment():
+    """One that others could reach would keep its own prefix, and so one test's choice for the next."""
+    os.chmod(sys.prefix, 0o700)
 
 
 @pytest.fixture(scope="session")

@@ -55,10 +55,11 @@ func (in *invocation) checkCommand() *cobra.Command {
 	var bugReport, nodeReports, nodeList string
 	cmd := &cobra.Command{
 		Use:   "check [NAME|PATH|PLUGIN...]",
-		Short: "Say whether OpenCL, a program or a plugin would work now, and if not, why",
+		Short: "Say whether OpenCL, or a program, works here, and if not, why",
 		Long: `Say whether things would work if they were started now, with no help: the device that each will take, or the
 cause and the fix. A NAME is a plugin in an --index, an installed package, or one that "clresolve profiles" lists.
-A PATH is a program, a script, a wheel or a manifest. Installed software that has a built-in proof is run on a small
+For napari, Fiji or ImageJ it judges the OpenCL plugins. A PATH is a program, a script, a notebook, a wheel or a manifest.
+Installed software that has a built-in proof is run on a small
 computation, and a pass is remembered. Anything else is predicted, and "clresolve trace" shows what it really does.
 
 With no argument it asks whether any device works and each GPU is in use or, with --prefix, whether the installed

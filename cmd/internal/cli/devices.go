@@ -10,7 +10,7 @@ import (
 func (in *invocation) devicesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "devices",
-		Short:   "List the OpenCL devices, with the ids that use and run take",
+		Short:   "List the OpenCL devices",
 		Long:    "List every OpenCL device, those hidden from the application too. It runs no kernel; check does.",
 		Example: "  clresolve devices",
 		Args:    atMost(0),

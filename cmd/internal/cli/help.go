@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +21,14 @@ func terminalWidth(stream *os.File) int {
 	return width
 }
 
-// fitHelp makes help fit the terminal. A pipe gets cobra's own layout.
+// mainGroup holds the commands that most people come for. Help gives the others by name alone.
+const mainGroup = "Commands:"
+
+// fitHelp makes help fit the terminal. On a pipe, a command's own help has cobra's layout.
 func fitHelp(root *cobra.Command) {
 	forPipe := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		if width := terminalWidth(os.Stdout); width > 0 {
+		if width := terminalWidth(os.Stdout); width > 0 || cmd == root {
 			writeHelp(&text.Printer{Out: cmd.OutOrStdout(), Width: width}, cmd)
 		} else {
 			forPipe(cmd, args)
@@ -55,24 +59,35 @@ func writeHelp(p *text.Printer, cmd *cobra.Command) {
 			p.Table("  ", rows)
 		}
 	}
-	heading("Usage:")
-	if cmd.HasAvailableSubCommands() {
-		p.Verbatim("  %s COMMAND", cmd.CommandPath())
-	} else {
+	if cmd.HasParent() {
+		heading("Usage:")
 		p.Verbatim("  %s", cmd.UseLine())
 	}
 	if cmd.HasExample() {
 		heading("Examples:")
 		writeCommands(p, cmd.Example)
 	}
-	for _, group := range cmd.Groups() {
-		table(group.Title, commandRows(cmd, group.ID))
+	if cmd.HasParent() {
+		table(mainGroup, commandRows(cmd, ""))
+	} else {
+		table(mainGroup, commandRows(cmd, mainGroup))
+		p.Gap()
+		var others [][]string
+		for _, group := range append(slices.Clone(cmd.Groups()[1:]), &cobra.Group{Title: "Also:"}) {
+			var names []string
+			for _, row := range commandRows(cmd, group.ID) {
+				names = append(names, row[0])
+			}
+			others = append(others, []string{group.Title, strings.Join(names, ", ")})
+		}
+		p.Table("", others)
 	}
-	table("Commands:", commandRows(cmd, ""))
 	table("Flags:", flagRows(cmd.LocalFlags()))
 	table("Global flags:", flagRows(cmd.InheritedFlags()))
 	if cmd.HasAvailableSubCommands() {
 		p.Gap()
+		p.Line("Exit codes: 0 fine, 1 unexpected, 2 bad usage or input, 3 the machine cannot meet the needs, 4 not found,")
+		p.Line("5 download or integrity failure, 6 the plugins' folder cannot be changed, 7 the facts do not say.")
 		p.Instruct("For more about a command", cmd.CommandPath()+" COMMAND --help")
 	}
 }

@@ -17,7 +17,7 @@ func (in *invocation) installCommand() *cobra.Command {
 	var lock string
 	cmd := &cobra.Command{
 		Use:   "install [PLUGIN|NAME...]",
-		Short: "Install the builds that will run here, all or nothing",
+		Short: "Install software or plugins that will run here, with a CPU driver if need be",
 		Long: `Add plugins, and what they require, to the prefix. If any of them cannot run here, nothing changes.
 With no arguments it chooses builds again for what is installed, as is wise after a driver or card has changed.
 With --machine it builds an image for that machine.

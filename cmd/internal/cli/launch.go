@@ -126,7 +126,7 @@ func (in *invocation) runCommand() *cobra.Command {
 	var plugin string
 	cmd := &cobra.Command{
 		Use:   "run -- COMMAND [ARG...]",
-		Short: "Start a program with the plugins, the healthy drivers and the right device",
+		Short: "Start a program with the healthy drivers and the chosen device",
 		Long: `Start a program with the plugins on its search paths, only the healthy drivers in its sight, the variables
 that those drivers need, and the chosen device selected in each program's terms. The exit code is the program's,
 or 125 if clresolve itself fails.`,

@@ -102,6 +102,7 @@ func (in *invocation) open(opener func(dir string) (*installer.Prefix, error)) (
 // reportTarget reports what a call worked on. Advice names the prefix if the application's own stood in for the default.
 func (in *invocation) reportTarget(result *installer.Result) {
 	in.report.SetTarget(result)
+	in.out.Hooked = result.Hooked
 	if result.Prefix != "" && result.Prefix != in.opened {
 		in.out.Prefix = shell.Quote(runtime.GOOS, result.Prefix)
 		in.errs.Prefix = in.out.Prefix

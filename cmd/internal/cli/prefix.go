@@ -32,7 +32,7 @@ func (in *invocation) showChange(result *installer.Result, err error, headline f
 func (in *invocation) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "Show what is installed",
+		Short:   "Show what clresolve has installed",
 		Long:    "Show what is installed, with each plugin's status and device as the last install found them.\nIt notices files that have gone, and loads drivers only to see whether a plugin still needs run.",
 		Example: "  clresolve list --prefix app/plugins",
 		Args:    atMost(0),

@@ -18,21 +18,12 @@ func (in *invocation) root() *cobra.Command {
 	var version bool
 	root := &cobra.Command{
 		Use:   "clresolve",
-		Short: "Install the OpenCL build of a plugin that will run here, or say what is missing",
-		Long: `clresolve checks a plugin's OpenCL needs against the drivers on this machine. It then installs the
-prebuilt artifact that will run, or says which driver is missing and how to get it.
-
-A PLUGIN is a manifest's URL, file or folder (./name), or name[@range] to look up in an --index.
-check and install also take the name of real software, such as pyopencl or darktable.
-
-Exit codes: 0 fine, 1 unexpected, 2 bad usage or input, 3 the machine cannot meet the needs,
-4 no such plugin or conflicting versions, 5 download or integrity failure,
-6 the prefix cannot be changed, 7 the facts do not say.`,
-		Example: `  clresolve check
-  clresolve check pyopencl
-  clresolve trace -- python denoise.py
-  clresolve install ./denoise3d/clresolve.yaml
-  clresolve run -- napari`,
+		Short: "Find out whether a program computes with OpenCL, and if not, why",
+		Long: `clresolve says whether your programs compute with OpenCL, and on which device. If one does not, it names the cause
+and the fix that works on this machine. It also installs software and plugins in the build that will run here.`,
+		Example: `  clresolve check                      # does OpenCL work here?
+  clresolve check napari               # do its plugins?
+  clresolve trace -- python fit.py     # did my own work compute, and on what?`,
 		SilenceUsage: true, SilenceErrors: true, DisableAutoGenTag: true,
 	}
 	root.RunE = func(cmd *cobra.Command, args []string) error {
@@ -52,13 +43,12 @@ Exit codes: 0 fine, 1 unexpected, 2 bad usage or input, 3 the machine cannot mee
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Find out:", []*cobra.Command{
-			check, in.traceCommand(), in.explainCommand(), in.devicesCommand(), in.profilesCommand(), in.searchCommand(), in.probeCommand(), in.resolveCommand(), in.fixCommand()}},
-		{"Install and start:", []*cobra.Command{in.installCommand(), in.useCommand(), in.envCommand(), in.runCommand()}},
-		{"Look after a prefix:", []*cobra.Command{
-			in.listCommand(), in.verifyCommand(), in.removeCommand(), in.upgradeCommand(), in.rollbackCommand(), in.gcCommand()}},
-		{"For authors and bundlers:", []*cobra.Command{
-			in.validateCommand(), in.initCommand(), in.schemaCommand(), in.indexCommand(), in.yankCommand(), in.mirrorCommand(), in.detectCommand()}},
+		{mainGroup, []*cobra.Command{
+			check, in.traceCommand(), in.fixCommand(), in.installCommand(), in.useCommand(), in.runCommand(), in.devicesCommand(), in.listCommand(), in.removeCommand()}},
+		{"Look closer:", []*cobra.Command{in.explainCommand(), in.profilesCommand(), in.probeCommand(), in.envCommand()}},
+		{"Plugins:", []*cobra.Command{in.searchCommand(), in.resolveCommand(), in.upgradeCommand(), in.rollbackCommand(), in.verifyCommand(), in.gcCommand()}},
+		{"For authors:", []*cobra.Command{
+			in.initCommand(), in.validateCommand(), in.schemaCommand(), in.indexCommand(), in.yankCommand(), in.mirrorCommand(), in.detectCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -21,7 +21,7 @@ func (in *invocation) traceCommand() *cobra.Command {
 	w := installer.Watch{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	cmd := &cobra.Command{
 		Use:   "trace -- COMMAND [ARG...]",
-		Short: "Run any program, and say whether it computed with OpenCL, and if not, why",
+		Short: "Run any program, and say whether it computed with OpenCL, and on what",
 		Long: `Run a command once, as it would run plainly, and watch its OpenCL calls and those of its children. Its input and
 output pass through, and the verdict follows on standard error: the device on which its kernels ran, or the cause and
 a fix that was tried. Ctrl-C gives the verdict too.

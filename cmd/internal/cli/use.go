@@ -14,7 +14,7 @@ import (
 func (in *invocation) useCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "use [DEVICE|gpu|cpu|auto|off]",
-		Short: "Store the device that env and run select, or switch OpenCL off",
+		Short: "Choose a device, or switch OpenCL off",
 		Long: `Store the choice of device in the prefix. A DEVICE is an id that probe shows, or a piece of an id or a name.
 gpu and cpu mean the best of that type on each machine. With off, or none, launched programs see no OpenCL platform,
 and install prefers builds without OpenCL. With no argument it shows the choice.`,
@@ -45,27 +45,24 @@ and install prefers builds without OpenCL. With no argument it shows the choice.
 }
 
 func (in *invocation) showChoice(result *installer.Result) {
-	switch choice := in.report.Choice; choice {
-	case resolver.ChoiceAuto:
-		in.out.Marked(text.Good, "`clresolve run` will choose the device that suits the plugins best.")
-	case resolver.ChoiceNone:
-		in.out.Marked(text.Good, "`clresolve run` will start programs with OpenCL switched off.")
-	default:
-		alone := ""
-		if result.State.Only {
-			alone = ", and no other device"
-		}
-		switch {
-		case result.Plan == nil:
-			in.out.Marked(text.Caution, "`clresolve run` will use the best %s of each machine%s. This one has none that works.", choice, alone)
-		case result.Plan.Device != choice:
-			in.out.Marked(text.Good, "`clresolve run` will use the best %s of each machine%s: here %s (%s).", choice, alone, result.Machine.Device(result.Plan.Device).Name, result.Plan.Device)
-		default:
-			in.out.Marked(text.Good, "`clresolve run` will use %s (%s)%s.", result.Machine.Device(choice).Name, choice, alone)
-		}
-	}
+	who, alone := "`clresolve run`", ""
 	if result.Hooked {
-		in.out.Line("So will Python in %s, from its next start.", result.App)
+		who = "From its next start, Python in " + result.App + ", like any program under `clresolve run`,"
+	}
+	if result.State.Only {
+		alone = ", and no other device"
+	}
+	switch choice := in.report.Choice; {
+	case choice == resolver.ChoiceAuto:
+		in.out.Marked(text.Good, "%s will take the device that suits the plugins best.", who)
+	case choice == resolver.ChoiceNone:
+		in.out.Marked(text.Good, "%s will have OpenCL switched off.", who)
+	case result.Plan == nil:
+		in.out.Marked(text.Caution, "%s will use the best %s of each machine%s. This one has none that works.", who, choice, alone)
+	case result.Plan.Device != choice:
+		in.out.Marked(text.Good, "%s will use the best %s of each machine%s: here %s (%s).", who, choice, alone, result.Machine.Device(result.Plan.Device).Name, result.Plan.Device)
+	default:
+		in.out.Marked(text.Good, "%s will use %s (%s)%s.", who, result.Machine.Device(choice).Name, choice, alone)
 	}
 	if result.Plan != nil {
 		in.report.SetPlugins(result.Plan.Plugins, result.State)

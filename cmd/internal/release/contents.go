@@ -57,7 +57,7 @@ func (r release) compile(system, arch string) (file, error) {
 	}
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, binary.name)
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -funcalign=16 -X " + versionVariable + "=" + r.version}
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-tags=nethttpomithttp2", "-ldflags=-s -w -buildid= -funcalign=16 -X " + versionVariable + "=" + r.version}
 	// The name of a generic function's copy otherwise spells out every field of its types.
 	const shortNames = "-d=maxshapelen=40"
 	args = append(args, "-gcflags=all="+shortNames)

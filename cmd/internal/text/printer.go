@@ -40,6 +40,8 @@ type Printer struct {
 	Prefix string
 	// NoUsers withholds the tick from a machine that works, as nothing in the application was seen to use it.
 	NoUsers bool
+	// Hooked is whether the application gets every healthy device from the start-up hook, visible or not.
+	Hooked bool
 
 	started, gap bool
 	// told and advised hold what has been said, so that it is said once.

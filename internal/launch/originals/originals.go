@@ -19,6 +19,9 @@ const Variable = "CLRESOLVE_ORIGINALS"
 
 const version = 1
 
+// NoNode is the Node of a launch that has looked at no computer's drivers.
+const NoNode = "-"
+
 // Record describes one launch.
 type Record struct {
 	Version int `json:"version"`
@@ -61,7 +64,6 @@ func Read(env environ.Env) Record {
 // Encode returns the value for Variable.
 func (r Record) Encode() string {
 	r.Version = version
-	r.Node, _ = os.Hostname()
 	data, _ := json.Marshal(r) // It is plain data.
 	return base64.RawURLEncoding.EncodeToString(data)
 }

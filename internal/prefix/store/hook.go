@@ -41,7 +41,7 @@ const legacyHookPrefix = "# Written by clresolve, which removes it with the last
 func (s *Store) hookOf(g *Generation) *hook {
 	h := &hook{App: g.App, Site: g.Site}
 	if h.Site == "" {
-		if choice, _ := s.Choice(); g.App == "" || len(g.Entries) == 0 && choice.Device == "" {
+		if choice, _ := s.Choice(); g.App == "" || len(g.Entries) == 0 && choice.Device == "" && !s.IsShared(g.App) {
 			return nil
 		}
 		app, err := probe.DescribeApp(s.Absolute(g.App))

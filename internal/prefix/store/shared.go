@@ -16,15 +16,15 @@ func (s *Store) StateDir() string { return s.paths.state() }
 // DecidingFiles returns the files that name the live generation and the choice.
 func (s *Store) DecidingFiles() []string { return []string{s.paths.pointer(), s.paths.choice()} }
 
-// isShared reports whether the prefix lies inside its application, and other users can reach that.
-func (s *Store) isShared(app string) bool {
+// IsShared reports whether the prefix lies inside its application, and other users can reach that.
+func (s *Store) IsShared(app string) bool {
 	return app != "" && locate.Within(s.Absolute(app), s.Dir()) && procs.IsShared(s.Absolute(app))
 }
 
 // ownCopy returns where a shared prefix keeps a program that lies outside its application, or "" if it needs no copy.
 // The original may be in a home that nobody else can read, or on one node alone.
 func (s *Store) ownCopy(app, program string) string {
-	if program == "" || !s.isShared(app) || locate.Within(s.Absolute(app), program) {
+	if program == "" || !s.IsShared(app) || locate.Within(s.Absolute(app), program) {
 		return ""
 	}
 	return s.paths.program()
@@ -55,7 +55,7 @@ func copyProgram(original, copied string) error {
 // Share lets whoever may read the application read a shared prefix, its hook and its entries too, whatever the umask.
 func (t *Tx) Share(g *Generation) {
 	app, err := os.Stat(t.Absolute(g.App))
-	if err != nil || !t.isShared(g.App) {
+	if err != nil || !t.IsShared(g.App) {
 		return
 	}
 	roots := []string{t.Dir(), filepath.Join(t.Absolute(g.App), "etc", "OpenCL")}

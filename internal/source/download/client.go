@@ -58,11 +58,9 @@ func New(options fetch.Options) (*Client, error) {
 			pem, _ = readCAFile(os.Getenv("SSL_CERT_FILE")) // Go itself reads it on neither Windows nor macOS.
 		}
 		transport := &http.Transport{
-			Proxy:             http.ProxyFromEnvironment,
-			TLSClientConfig:   &tls.Config{RootCAs: rootCAs(pem)},
-			ForceAttemptHTTP2: true,
-			// Without pings, every retry after a stall would be sent down the same dead HTTP/2 connection.
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: options.Timing.Stall / 2, PingTimeout: options.Timing.Stall / 2},
+			Proxy:           http.ProxyFromEnvironment,
+			TLSClientConfig: &tls.Config{RootCAs: rootCAs(pem)},
+			// With its own TLS settings it speaks HTTP/1.1 alone, so a release can leave HTTP/2 out.
 			MaxIdleConnsPerHost: parallelDownloads,
 			IdleConnTimeout:     time.Minute,
 		}

@@ -231,7 +231,12 @@ def users(report: Report) -> list[tuple[str, str]]:
 
 
 def problems(report: Report) -> list[Finding]:
-    return [finding for finding in report.findings if finding.severity != "note"]
+    """Return what is worth saying. Where the machine is at fault, its software's findings would only repeat that."""
+    found = [finding for finding in report.findings if finding.severity != "note"]
+    causes = [finding for finding in found if finding.plugin is None and finding.fixes]
+    if not any(cause.severity == "error" for cause in causes):
+        return found
+    return causes + [finding for finding in found if finding.plugin and finding.fixes and finding.code != "need-unmet"]
 
 
 def advice(findings: list[Finding]) -> list[str]:

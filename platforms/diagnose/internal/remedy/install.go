@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
@@ -147,10 +148,11 @@ func (r LegacyFromMaker) advise(v *facts.View) *Advice {
 	})
 }
 
-// CPURuntime gets a CPU driver, unless the needs rule one out or it is there already.
-type CPURuntime struct{}
+// CPURuntime gets a CPU driver, unless the needs rule one out or it is there already: the system's or, with Own,
+// the one that clresolve installs.
+type CPURuntime struct{ Own bool }
 
-func (CPURuntime) advise(v *facts.View) *Advice {
+func (r CPURuntime) advise(v *facts.View) *Advice {
 	line := drivertable.LineOf(drivertable.LinePoCL)
 	if v.OS == "windows" {
 		line = drivertable.LineOf(drivertable.LineIntelCPU)
@@ -159,9 +161,20 @@ func (CPURuntime) advise(v *facts.View) *Advice {
 		v.InSystemFolder(line.Family) || v.System.Sandbox != "" || v.OS == "windows" && v.Arch == "arm64" {
 		return nil
 	}
-	place := v.Place()
-	if v.InConda() && (v.Loader.Own || v.OS != "linux") {
-		place = v.CondaPlace()
+	// A conda environment's loader would not see the system's, and neither a service nor Apple's framework would see ours.
+	inConda := v.InConda() && (v.Loader.Own || v.OS != "linux")
+	switch {
+	case !r.Own && !inConda:
+		return fromTable(manifest.FixInstallDriver, line.Advise(v.Place(), order(v, nil, line))).And(unhideInstalled(v, line.Family))
+	case !r.Own || (v.Process != nil || v.OS == "darwin") && !inConda:
+		return nil
 	}
-	return fromTable(manifest.FixInstallDriver, line.Advise(place, order(v, nil, line))).And(unhideInstalled(v, line.Family))
+	command := manifest.Own("install", "--with-runtime")
+	if v.App != nil {
+		command = manifest.Own("install", "--with-runtime --app", shell.Quote(v.OS, v.App.Dir))
+	}
+	return &Advice{Fix: manifest.Fix{
+		Kind: manifest.FixWithRuntime, Summary: "install a driver that computes on the CPU, which needs no administrator",
+		Commands: []manifest.Command{command}, Confidence: manifest.Documented,
+	}}
 }

@@ -53,7 +53,7 @@ func Offer(v *facts.View, remedies ...Remedy) []Advice {
 
 // suitsAnyUser reports whether advice needs no root, and either was tried or is one of clresolve's own commands.
 func (a *Advice) suitsAnyUser() bool {
-	return !a.Root && (a.Confidence == manifest.Verified || a.Kind == manifest.FixRun || a.Kind == manifest.FixRepair)
+	return !a.Root && (a.Confidence == manifest.Verified || a.Kind == manifest.FixRun || a.Kind == manifest.FixRepair || a.Kind == manifest.FixWithRuntime)
 }
 
 // Both is two remedies of which neither is enough alone.

@@ -49,8 +49,11 @@ func statusRemark(v *facts.View, u *facts.Unit, d *platforms.Device) *problem.Pr
 	return p
 }
 
-// shortfalls drops "cannot be reached" if the device fails another need too.
+// shortfalls drops "cannot be reached" if the device fails another need too, and all else if it is of the wrong type.
 func shortfalls(unmet []manifest.Shortfall) []manifest.Shortfall {
+	if i := slices.IndexFunc(unmet, func(s manifest.Shortfall) bool { return s.Need == "device" }); i >= 0 {
+		return unmet[i : i+1]
+	}
 	return slices.DeleteFunc(slices.Clone(unmet), func(s manifest.Shortfall) bool { return s.Need == platforms.NeedReach && len(unmet) > 1 })
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
@@ -130,6 +130,7 @@ class Panel(QWidget):
         super().__init__(parent)
         self.task: Task | None = None
         self._fix: Fix | None = None
+        self._fix_button: QPushButton | None = None
         self._explained: Failure | None = None
 
         self.verdict = plain_label("font-weight: bold")
@@ -138,6 +139,7 @@ class Panel(QWidget):
         self.details.setReadOnly(True)
         self.details.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.copy_fix = self._button("Copy the fix", self._copy_fix)
+        self.apply_fix = self._button("", self._apply_fix)
         self.choice = QComboBox()
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.choice.activated.connect(self._choose)
@@ -154,7 +156,7 @@ class Panel(QWidget):
         self.restart = plain_label("font-weight: bold")
 
         self._lay_out()
-        for hidden in (self.users, self.details, self.copy_fix, self.outcome, self.restart):
+        for hidden in (self.users, self.details, self.apply_fix, self.copy_fix, self.outcome, self.restart):
             hidden.hide()
         # napari tells of an error in whichever thread met it, so the panel asks instead.
         self._errors = QTimer(self)
@@ -178,9 +180,10 @@ class Panel(QWidget):
         work.addWidget(self.cancel)
         column = QVBoxLayout(self)
         column.addWidget(self.verdict)
-        column.addWidget(self.users)
         column.addWidget(self.details, 10)
+        column.addWidget(self.apply_fix)
         column.addWidget(self.copy_fix)
+        column.addWidget(self.users)
         column.addLayout(choice)
         column.addLayout(actions)
         column.addWidget(self.step)
@@ -212,7 +215,7 @@ class Panel(QWidget):
 
     def _set_task(self, task: Task | None) -> None:
         self.task = task
-        for control in (self.choice, self.check_again, self.repair, self.install_driver, self.copy_report):
+        for control in (self.choice, self.apply_fix, self.check_again, self.repair, self.install_driver, self.copy_report):
             control.setEnabled(task is None)
         for part in (self.step, self.progress, self.cancel):
             part.setVisible(task is not None)
@@ -250,7 +253,10 @@ class Panel(QWidget):
             show(self.verdict, "✗ An OpenCL call has failed.", overview.failure.message)
         else:
             show(self.verdict, OFF if off else VERDICTS.get(report.status, report.status))
-        show(self.users, *(f"{title}: {outcome}" for title, outcome in users(report) if not off))
+        rows = [] if off else users(report)
+        if len(rows) > 1 and len({outcome for _, outcome in rows}) == 1:
+            rows = [(", ".join(title for title, _ in rows), rows[0][1])]
+        show(self.users, *(f"{title}: {outcome}" for title, outcome in rows))
         self._show_findings([] if off else problems(report))
         self.choice.clear()
         self.choice.addItem("Automatic", "auto")
@@ -264,9 +270,26 @@ class Panel(QWidget):
 
     def _show_findings(self, findings: list[Finding]) -> None:
         self._fix = next((finding.fixes[0] for finding in findings if finding.fixes), None)
+        # What the panel can do itself is offered beside the cause, and the row of buttons does not repeat it.
+        own = {"with-runtime": self.install_driver, "repair": self.repair, "reinstall": self.repair}
+        kinds = [fix.kind for finding in findings[:1] for fix in finding.fixes]
+        self._fix_button = next((own[kind] for kind in kinds if kind in own), None)
+        self.apply_fix.setText(self._fix_button.text() if self._fix_button else "")
+        self.apply_fix.setVisible(self._fix_button is not None)
+        for button in own.values():
+            button.setVisible(button is not self._fix_button)
+        if self._fix and self._fix.kind in own:
+            self._fix, findings = (
+                None,
+                [replace(finding, fixes=[]) if finding.fixes[:1] == [self._fix] else finding for finding in findings],
+            )
         self.details.setPlainText("\n".join(map(printable, advice(findings))))
         self.details.setVisible(bool(findings))
         self.copy_fix.setVisible(self._fix is not None)
+
+    def _apply_fix(self) -> None:
+        if self._fix_button:
+            self._fix_button.click()
 
     def _copy_fix(self) -> None:
         if self._fix:

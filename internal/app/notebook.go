@@ -1,0 +1,89 @@
+package app
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/clresolve/clresolve/internal/environ"
+	"github.com/clresolve/clresolve/internal/source/locate"
+	"github.com/clresolve/clresolve/internal/textfile"
+	"github.com/clresolve/clresolve/manifest"
+)
+
+// maxNotebookSize allows for the images that a notebook keeps among its outputs.
+const maxNotebookSize = 256 << 20
+
+func isNotebook(path string) bool { return strings.EqualFold(filepath.Ext(path), ".ipynb") }
+
+// cellText is a cell's source, which is one string or a list of lines.
+type cellText string
+
+func (c *cellText) UnmarshalJSON(data []byte) error {
+	var lines []string
+	if json.Unmarshal(data, &lines) == nil {
+		*c = cellText(strings.Join(lines, ""))
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(c))
+}
+
+// readNotebook returns a Jupyter notebook as a Python script. Its environment is that of its kernel or, where that is
+// the usual one or is not registered, the one given.
+func readNotebook(vars environ.Env, path string, usual *Environment) (*Program, error) {
+	var notebook struct {
+		Cells []struct {
+			Type   string   `json:"cell_type"`
+			Source cellText `json:"source"`
+		} `json:"cells"`
+		Metadata struct {
+			Kernel struct{ Name, Language string } `json:"kernelspec"`
+		} `json:"metadata"`
+	}
+	data, err := textfile.ReadStart(path, maxNotebookSize+1)
+	if len(data) > maxNotebookSize {
+		return nil, manifest.Errorf(manifest.CodeUsage, "the notebook %s is larger than %s", path, manifest.Size(maxNotebookSize)).WithFix("check a copy with its outputs cleared")
+	}
+	if err == nil {
+		err = json.Unmarshal(textfile.DecodeLossy(data), &notebook)
+	}
+	if err != nil || notebook.Cells == nil {
+		return nil, manifest.Errorf(manifest.CodeUsage, "%s cannot be read as a Jupyter notebook: %w", path, cmp.Or(err, errors.New("it has no cells")))
+	}
+	path, _ = filepath.Abs(path)
+	kernel := notebook.Metadata.Kernel
+	p := &Program{Path: path, Env: usual, vars: vars, isScript: true, IsPython: strings.EqualFold(cmp.Or(kernel.Language, "python"), "python"), code: []byte{}}
+	for _, cell := range notebook.Cells {
+		if cell.Type == "code" {
+			p.code = append(append(p.code, cell.Source...), '\n')
+		}
+	}
+	if python := kernelPython(vars, kernel.Name); python != "" {
+		p.Env = At(vars, python)
+	} else if usual == nil && len(pythons(vars)) > 0 {
+		p.Env = pythons(vars)[0]
+	}
+	return p, nil
+}
+
+// kernelPython returns the interpreter of a kernel that the user has registered under a name of its own, or "".
+func kernelPython(vars environ.Env, name string) string {
+	if name == "python3" || name != filepath.Base(name) {
+		return "" // Each environment has a python3 of its own, which comes first.
+	}
+	home, _ := os.UserHomeDir()
+	data := map[string]string{"windows": filepath.Join(vars.Get("APPDATA"), "jupyter"), "darwin": filepath.Join(home, "Library", "Jupyter")}[runtime.GOOS]
+	data = cmp.Or(vars.Get("JUPYTER_DATA_DIR"), data, filepath.Join(cmp.Or(vars.Get("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "jupyter"))
+	for _, folder := range append(filepath.SplitList(vars.Get("JUPYTER_PATH")), data, "/usr/local/share/jupyter", "/usr/share/jupyter") {
+		var kernel struct{ Argv []string }
+		if json.Unmarshal(readFile(filepath.Join(folder, "kernels", name, "kernel.json")), &kernel) == nil && len(kernel.Argv) > 0 &&
+			isPython(kernel.Argv[0]) && filepath.IsAbs(kernel.Argv[0]) && locate.IsFile(kernel.Argv[0]) {
+			return kernel.Argv[0]
+		}
+	}
+	return ""
+}
