@@ -27,5 +27,5 @@
 //
 // The public types are in prefix.go, options.go, settings.go and state.go. The remaining files serve several commands.
 //
-// docs/reference/architecture.md shows the packages that do the work.
+// docs/contributing/architecture.md shows the packages that do the work.
 package installer

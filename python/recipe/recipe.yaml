@@ -1,4 +1,4 @@
-# Repacks the release's wheel, so that conda and pip users get the same program. See docs/reference/releasing.md.
+# Repacks the release's wheel, so that conda and pip users get the same program. See docs/contributing/releasing.md.
 context:
   version: ${{ env.get("CLRESOLVE_VERSION") }}
 

@@ -1,5 +1,5 @@
 // Command bench times the release binary beside the tools that it is judged against, and prints the Markdown
-// tables of docs/performance.md. Run it on Linux, at the top of a checkout:
+// tables of docs/contributing/performance.md. Run it on Linux, at the top of a checkout:
 //
 //	go run ./cmd/internal/bench [probe] [trace] [resolve] [install] [hook] [fleet]
 //

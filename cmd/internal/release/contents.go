@@ -93,7 +93,7 @@ func (r release) licenses(system, arch string) (files []file, _ error) {
 
 // manual returns what is the same for every target: the README, its examples, the docs, man pages and completions.
 func (r release) manual() ([]file, error) {
-	files, err := collect(r.source, "", "README.md", "LICENSE*", "docs/*.md", "docs/*.png", "docs/reference/*.md",
+	files, err := collect(r.source, "", "README.md", "LICENSE*", "docs/*.md", "docs/*.png", "docs/*/*.md",
 		"testdata/examples/hello/*.yaml", "testdata/examples/hello/*/hello", "testdata/examples/sum/*")
 	if err != nil {
 		return nil, err

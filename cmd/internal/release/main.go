@@ -2,7 +2,7 @@
 //
 //	go run ./cmd/internal/release -version 0.1.0
 //
-// The same source and the same version of Go give the same bytes. See docs/reference/releasing.md.
+// The same source and the same version of Go give the same bytes. See docs/contributing/releasing.md.
 package main
 
 import (

@@ -90,7 +90,7 @@ func TestRelease(t *testing.T) {
 		wantText(t, rig.Run(t, "sha256sum", "--check", "SHA256SUMS"), folder+".tar.gz: OK")
 		rig.Run(t, "tar", "-xzf", archive)
 		for name, want := range map[string]string{
-			"docs/reference/releasing.md":                 "SHA256SUMS",
+			"docs/contributing/releasing.md":              "SHA256SUMS",
 			"man/man1/clresolve.1":                        `"Jan 2026" "clresolve 1.2.3-rc.1"`,
 			"man/man1/clresolve-install.1":                "--prefix",
 			"completions/clresolve.bash":                  "__start_clresolve",

@@ -1,4 +1,4 @@
-# Drivers, and how to get each on each system. docs/reference/driver-table.md explains the keys.
+# Drivers, and how to get each on each system. docs/contributing/driver-table.md explains the keys.
 schema: 1
 systems:
 - id: debian

@@ -1,4 +1,4 @@
-# Known faults of drivers. An entry applies when all of its conditions hold. docs/reference/driver-table.md explains the keys.
+# Known faults of drivers. An entry applies when all of its conditions hold. docs/contributing/driver-table.md explains the keys.
 schema: 1
 faults:
 - family: clover

@@ -1,5 +1,5 @@
 // Package drivertable knows which driver serves which graphics hardware, what it offers, how to get it on each
-// system, and what is known to be wrong with it. The knowledge is in YAML files, which docs/reference/driver-table.md
+// system, and what is known to be wrong with it. The knowledge is in YAML files, which docs/contributing/driver-table.md
 // describes. Each is embedded as JSON and decoded on first use, so a healthy machine never pays for the advice.
 package drivertable
 

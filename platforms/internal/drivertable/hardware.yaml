@@ -1,4 +1,4 @@
-# Graphics hardware by generation. docs/reference/driver-table.md explains the keys.
+# Graphics hardware by generation. docs/contributing/driver-table.md explains the keys.
 # The id ranges summarise pci.ids, Mesa's lists and Intel's; they are not vendors' promises.
 # Names are tried from the top, so a narrow pattern goes above a wide one.
 schema: 1

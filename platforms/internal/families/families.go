@@ -1,5 +1,5 @@
 // Package families knows each family of OpenCL drivers: how to recognise it, and what it needs of the system.
-// The knowledge is in families.yaml, which docs/reference/driver-table.md describes.
+// The knowledge is in families.yaml, which docs/contributing/driver-table.md describes.
 package families
 
 import (

@@ -1,4 +1,4 @@
-# Families of drivers. docs/reference/driver-table.md explains the keys. The first match wins, so a narrow mark goes above a wide one.
+# Families of drivers. docs/contributing/driver-table.md explains the keys. The first match wins, so a narrow mark goes above a wide one.
 schema: 1
 variables: [OCL_ICD_VENDORS, OCL_ICD_FILENAMES, OCL_ICD_PLATFORM_SORT, OCL_ICD_DEFAULT_PLATFORM, OCL_ICD_ASSUME_ICD_EXTENSION,
   OPENCL_VENDOR_PATH, OPENCL_LAYERS, LD_LIBRARY_PATH, LD_PRELOAD, DYLD_LIBRARY_PATH, DYLD_FALLBACK_LIBRARY_PATH, DYLD_INSERT_LIBRARIES]
