@@ -10,7 +10,6 @@ import (
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/internal/launch"
-	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -28,15 +27,6 @@ func (p *Prefix) Prepare(ctx context.Context, plugin string, options Options) (L
 	return p.prepare(ctx, plugin, options, nil)
 }
 
-// PrepareForShell is [Prefix.Prepare] for variables that the caller of this process will take as its own.
-// GC spares the live set until that caller ends.
-func (p *Prefix) PrepareForShell(ctx context.Context, plugin string, options Options) (Launch, error) {
-	return p.prepare(ctx, plugin, options, func(j *job, _ *Launch) error {
-		j.store.RecordLaunch(j.live, procs.Callers())
-		return nil
-	})
-}
-
 // prepare returns a Launch with its environment. then, if not nil, goes on from there in the same call.
 func (p *Prefix) prepare(ctx context.Context, plugin string, options Options, then func(*job, *Launch) error) (l Launch, err error) {
 	options.isLaunch = true
@@ -44,7 +34,9 @@ func (p *Prefix) prepare(ctx context.Context, plugin string, options Options, th
 		if l.Environment, err = j.launch(ctx, plugin); err != nil {
 			return err
 		}
-		j.store.RecordLaunch(j.live, nil)
+		if len(j.live.Entries) > 0 {
+			j.store.RecordLaunch(j.live.Number, nil)
+		}
 		if j.warnOfMissingFolders(); then == nil {
 			return nil
 		}

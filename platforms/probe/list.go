@@ -54,7 +54,7 @@ func (p *prober) raceLoader() *childResult {
 	for _, driver := range p.machine.Drivers {
 		alone, loaded, delay := p.alone[driver.Library], p.loads(driver.Library), min(time.Second, p.options.Timeout/4)
 		// Clover lists its platform even with no card, and loading it twice would be costly.
-		if !loaded || p.lacksHardware(driver.Family) && driver.Family != platforms.FamilyClover {
+		if !loaded || p.lacksHardware(driver.Family) && driver.Family != platforms.FamilyClover && !p.passesOver(driver.Family) {
 			p.children.Go(func() { alone() })
 		}
 		p.children.Go(func() {
@@ -95,11 +95,19 @@ func (p *prober) addUnscannedDriver(library string) {
 	}
 }
 
+// passesOver reports whether to leave unasked why a driver showed nothing. A quick look does, where it has no card to drive.
+func (p *prober) passesOver(family platforms.Family) bool {
+	return p.options.Quick && p.machine.Hardware.Scanned && p.lacksHardware(family)
+}
+
 // listRemainingAlone loads, without the loader, each driver that the loader did not list.
 func (p *prober) listRemainingAlone() {
 	var rest []*platforms.Driver
 	for i := range p.machine.Drivers {
-		if driver := &p.machine.Drivers[i]; !driver.Visible {
+		driver := &p.machine.Drivers[i]
+		if !driver.Visible && len(p.machine.Devices) > 0 && p.loads(driver.Library) && p.passesOver(driver.Family) {
+			driver.Outcome.State = platforms.StateDeclined
+		} else if !driver.Visible {
 			alone := p.alone[driver.Library]
 			p.children.Go(func() { alone() })
 			rest = append(rest, driver)

@@ -42,10 +42,10 @@ func probe(b *bench) error {
 	if err := b.race(31, list, quick, full, check, pyopencl, env, version); err != nil {
 		return err
 	}
-	b.row(quick, list, target{ratio: 1.2})
+	b.row(quick, list, target{ratio: 1.3})
 	b.row(quick, full, target{ratio: 1})
 	b.row(check, pyopencl, target{ratio: 0.4})
-	b.row(env, list, target{ratio: 0.15})
+	b.row(env, list, target{ratio: 0.2})
 	b.row(version, list, target{})
 	if err := b.checkByName(); err != nil {
 		return err

@@ -92,12 +92,22 @@ func (in *invocation) envCommand() *cobra.Command {
 		if cmd.Flags().Changed("answer") {
 			return in.answerHook(ctx, prefix, *answers, options)
 		}
-		prepare := prefix.PrepareForShell
-		if in.flags.json || in.flags.print != "" || term.IsTerminal(int(os.Stdout.Fd())) {
-			prepare = prefix.Prepare // No shell evaluates this.
+		var prepared installer.Launch
+		isRead := in.flags.json || in.flags.print != ""
+		if isRead || in.flags.report != "" {
+			prepared, err = prefix.Prepare(ctx, plugin, options)
 		}
-		prepared, err := prepare(ctx, plugin, options)
-		if err = in.reportLaunch(prepared, err); err != nil || in.flags.json || in.flags.print != "" {
+		if !isRead && err == nil {
+			var forShell installer.Launch
+			forShell, err = prefix.ShellVariables(ctx, plugin, options, !term.IsTerminal(int(os.Stdout.Fd())))
+			if prepared.Result == nil {
+				prepared = forShell
+			}
+		}
+		if prepared.Result != nil {
+			err = in.reportLaunch(prepared, err)
+		}
+		if err != nil || isRead {
 			return err
 		}
 		script, err := text.Script(shell, prepared.Environment.Variables)

@@ -35,6 +35,8 @@ const (
 	Warn Kind = "warn"
 	// Wait comes ahead of an answer that is slow, and has a line to print at once.
 	Wait Kind = "wait"
+	// Live gives a prefix's folder and the number of its generation. Only `env` reads it.
+	Live Kind = "live"
 	// Flag is one of the flags below.
 	Flag Kind = "flag"
 )
@@ -169,8 +171,8 @@ func variablesDigest(env environ.Env, starts []string) string {
 	var chosen []string
 	for _, variable := range env.List() {
 		name, value, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(strings.ToUpper(name), start) }) {
-			chosen = append(chosen, strings.ToUpper(name)+"="+value)
+		if name = strings.ToUpper(name); slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(name, start) }) {
+			chosen = append(chosen, name+"="+value)
 		}
 	}
 	slices.Sort(chosen)

@@ -3,3 +3,5 @@
 package pyhook
 
 func addKeyFacts(*Answer) {}
+
+func keyStamp(string) string { return "" }

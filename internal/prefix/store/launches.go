@@ -22,17 +22,17 @@ type launch struct {
 
 // RecordLaunch notes that this process hands out a generation's variables, and that the shells take them.
 // It does nothing where it may not write: a launch matters more than its record.
-func (s *Store) RecordLaunch(g *Generation, shells []procs.Identity) {
+func (s *Store) RecordLaunch(generation int, shells []procs.Identity) {
 	self, found := procs.Find(os.Getpid())
-	if !found || len(g.Entries) == 0 {
+	if !found {
 		return
 	}
 	// The first launch of a session stands for the later ones.
 	session := self.Identity
 	session.PID, session.Started = 0, 0
-	s.writeLaunch(g.Number, session, launch{Identity: self.Identity})
+	s.writeLaunch(generation, session, launch{Identity: self.Identity})
 	for _, shell := range shells {
-		s.writeLaunch(g.Number, shell, launch{Identity: shell, Shell: true})
+		s.writeLaunch(generation, shell, launch{Identity: shell, Shell: true})
 	}
 }
 
