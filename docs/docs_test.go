@@ -73,3 +73,22 @@ func TestLinksResolve(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUsersManualIsShort(t *testing.T) {
+	const limit = 20_000
+	words := 0
+	for _, page := range append(pages(t), "README.md") {
+		if strings.HasPrefix(page, "docs/contributing/") {
+			continue
+		}
+		content, err := fs.ReadFile(checkout, page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		words += len(strings.Fields(string(content))) // as wc -w counts
+	}
+	t.Logf("%d words", words)
+	if words > limit {
+		t.Errorf("the users' manual has %d words, over its limit of %d: cut repeats, or move detail to docs/contributing", words, limit)
+	}
+}

@@ -2,7 +2,7 @@
 // [Open] returns a [Prefix], which has a method for each of clresolve's commands that uses one.
 //
 // Each call that changes a prefix is all or nothing, waits for other processes, and never removes a file
-// that clresolve did not put there. docs/reference/prefix.md has the layout and the guarantees.
+// that clresolve did not put there. docs/contributing/prefix.md has the layout and the guarantees.
 //
 // # Terms
 //

@@ -17,7 +17,7 @@ import (
 // MaxSize is the most bytes that a manifest may have.
 const MaxSize = 1 << 20
 
-// Limits on a manifest's shape. docs/reference/manifest.md states them.
+// Limits on a manifest's shape. docs/contributing/indexes.md states them.
 const (
 	maxDepth     = 32
 	maxKeys      = 1000

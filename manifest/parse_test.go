@@ -284,7 +284,10 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestTheManualsExamplesAreValid(t *testing.T) {
-	manual := string(must(os.ReadFile(rig.Testdata("..", "docs", "reference", "manifest.md")))) + string(must(os.ReadFile(rig.Testdata("..", "docs", "reference", "kernels.md"))))
+	var manual string
+	for _, page := range []string{"reference/manifest.md", "contributing/indexes.md", "reference/kernels.md"} {
+		manual += string(must(os.ReadFile(rig.Testdata("..", "docs", page))))
+	}
 	var names []string
 	for _, fenced := range strings.Split(manual, "```") {
 		if text, ok := strings.CutPrefix(fenced, "yaml"); ok {

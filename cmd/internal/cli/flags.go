@@ -48,7 +48,7 @@ type flags struct {
 func (f *flags) defineOutput(set *pflag.FlagSet) {
 	set.BoolVar(&f.json, "json", false, "print one JSON object and nothing else, failures included")
 	set.StringVar(&f.report, "report", "", "also write that object to `FILE`")
-	set.StringVar(&f.print, "print", "", "print just the `status`: ready, degraded, needs-run, unknown or failed")
+	set.StringVar(&f.print, "print", "", "print just the `status`: ready, degraded, needs-run, incomplete, unknown or failed")
 	set.BoolVar(&f.exitZero, "exit-zero", false, "exit 0 whatever happens, for installers that any other code would stop")
 	set.StringVar(&f.progress, "progress", progressAuto, "`auto` (bars on a terminal), json (a line for each event, on stderr) or none")
 	set.BoolVarP(&f.verbose, "verbose", "v", false, "show notes, all the evidence and every fix")
