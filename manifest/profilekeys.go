@@ -16,7 +16,7 @@ var softwareValue = blockOf[Software](&block{
 		{"programs", optional, listOf(fileNameValue), "The file names of its executables, without .exe."},
 		{"file", optional, innerFileValue, "For a plugin of those programs: its path from their folder, with * for its version."},
 		{"conda", optional, listOf(nameValue), "The conda packages to install, its own first."},
-		{"pip", optional, listOf(nameValue), "The packages for pip to install, its own first."},
+		{"pip", optional, listOf(pipPackageValue), "The packages for pip to install, its own first. A later one may have a limit, as in setuptools<82."},
 		{"plain_builds", optional, listOf(plainBuildValue), "The builds that have no OpenCL."},
 		{"without", optional, enum(WithoutFails, WithoutPartial, WithoutFallback),
 			"With no device it is of no use, or fails only when asked for OpenCL, or computes in another way."},
@@ -141,6 +141,7 @@ var (
 	fileNameValue       = scalar(parseFileName, textValue.schema)
 	patternValue        = scalar(parsePattern, textValue.schema)
 	buildPatternValue   = scalar(parseBuildPattern, &schema{Type: "string", Pattern: `^[A-Za-z0-9_.*]+$`})
+	pipPackageValue     = scalar(parsePipPackage, &schema{Type: "string", Pattern: `^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?(<[0-9][0-9.]*)?$`})
 	settingsPathValue   = scalar(parseSettingsPath, &schema{Type: "string", Pattern: `^(home|config)/`})
 	selectorFieldValue  = enum(FieldPlatform, FieldDevice, FieldPlatformName, FieldDeviceName, FieldVendor, FieldType, FieldPlaidMLID)
 	variablesValue      = mapOf(parseIdentifier, identifierValue.schema, textValue)
@@ -177,6 +178,16 @@ func parseFileName(text string) (string, error) {
 		return "", fmt.Errorf("%s is not a file's name without a folder", quote(text))
 	}
 	return text, nil
+}
+
+// parsePipPackage accepts a name with an upper limit and nothing more, as pip would take a URL or an option too.
+func parsePipPackage(text string) (string, error) {
+	name, limit, limited := strings.Cut(text, "<")
+	if limited && (limit == "" || limit[0] == '.' || strings.Trim(limit, "0123456789.") != "") {
+		return "", fmt.Errorf("%s is not a name with a limit, as in setuptools<82", quote(text))
+	}
+	_, err := parseName(name)
+	return strings.ToLower(text), err
 }
 
 func parseSettingsPath(text string) (string, error) {

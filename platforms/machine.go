@@ -85,6 +85,8 @@ type System struct {
 	// Sandbox is "flatpak" or "snap" inside one.
 	Sandbox string `json:"sandbox,omitempty"`
 	WSL2    bool   `json:"wsl2,omitempty"`
+	// Scheduler is "Slurm", "PBS" or "LSF" inside a job of theirs that has a mask such as CUDA_VISIBLE_DEVICES.
+	Scheduler string `json:"scheduler,omitempty"`
 	// Ostree is whether packages are layered on an image, as on Fedora Silverblue. ReadOnly is whether
 	// not even root can write /etc.
 	Ostree   bool `json:"ostree,omitempty"`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/diagnose"
 )
 
 // runtime is one release of a driver package that counts as present.
@@ -212,6 +213,8 @@ func (c *catalog) withOffer(fixes []manifest.Fix, j *judge, b *build, offer *att
 		return fixes
 	case c.WithRuntime:
 		summary = "add an index that has a driver package, since " + runtimeFlag + " found none"
+	case !diagnose.CPUDriverMightMeet(j.machine, b.fit.needs):
+		return fixes
 	default:
 		summary = "install with " + runtimeFlag + ", which gets a CPU driver from conda-forge and needs no root"
 	}

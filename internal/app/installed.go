@@ -89,6 +89,10 @@ func ofProgram(profile *manifest.Manifest, path string, e *Environment) *Softwar
 	}
 	real, _ := filepath.EvalSymlinks(path)
 	files := glob(filepath.Dir(real), pattern)
+	// On macOS the program lies in a bundle, which holds the plugins or stands beside them.
+	if bundle, inBundle := strings.CutSuffix(filepath.Dir(real), filepath.FromSlash("/Contents/MacOS")); inBundle {
+		files = slices.Concat(files, glob(bundle, pattern), glob(filepath.Dir(bundle), pattern))
+	}
 	if len(files) == 0 {
 		return e.Absent(profile)
 	}

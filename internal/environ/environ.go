@@ -111,6 +111,16 @@ func (e Env) ActiveApp() string {
 	return ""
 }
 
+// Scheduler returns "Slurm", "PBS" or "LSF" inside one of its jobs, and otherwise "".
+func (e Env) Scheduler() string {
+	for _, s := range [][2]string{{"SLURM_JOB_ID", "Slurm"}, {"PBS_JOBID", "PBS"}, {"LSB_JOBID", "LSF"}} {
+		if e.Get(s[0]) != "" {
+			return s[1]
+		}
+	}
+	return ""
+}
+
 // IsMask reports whether a variable is one by which a scheduler gives a job its devices. Nothing may widen that.
 func IsMask(name string) bool {
 	return strings.HasSuffix(name, "_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL" || name == "ZE_AFFINITY_MASK"

@@ -255,6 +255,7 @@ func (e *Environment) selectDevice(request Request, plain selection.Listing, vie
 		if !slices.ContainsFunc(e.Plan.Plugins, needsDevice) {
 			dropLossySelectors(variables, software, shown, e.Device)
 		}
+		dropReservedSelectors(variables, software, request.present())
 		e.set(variables)
 		return
 	}

@@ -138,6 +138,21 @@ func dropLossySelectors(variables map[string]string, software []selection.Choose
 	}
 }
 
+// dropReservedSelectors removes a variable that two programs share, where one of them is in use and takes it only for a
+// chosen device. SasView would save the value that is meant for sasmodels over its user's own choice.
+func dropReservedSelectors(variables map[string]string, software, present []selection.Chooser) {
+	configured := slices.DeleteFunc(slices.Clone(software), func(s selection.Chooser) bool { return s.Settings.Path == "" })
+	for _, s := range slices.Concat(present, configured) {
+		for _, selector := range s.Profile.Software.Selectors {
+			for _, part := range selector.Parts {
+				if selector.Set == manifest.SetChosen && s.Getenv(part.Variable) == "" {
+					delete(variables, part.Variable)
+				}
+			}
+		}
+	}
+}
+
 // userDevice returns the device that a selector names in a listing, or nil if it is not set or names none.
 func userDevice(s selection.Chooser, selector *manifest.Selector, l selection.Listing) *platforms.Device {
 	if given, named := s.Named(selector, l); given != nil && len(named) > 0 {

@@ -35,6 +35,9 @@ func TestEachFileIsAPublicManifest(t *testing.T) {
 		if !profile.IsProfile() || profile.Name != strings.TrimSuffix(entry.Name(), ".yaml") {
 			t.Errorf("%s is not the profile of that name", entry.Name())
 		}
+		if !bytes.HasPrefix(data, []byte("# Source: ")) {
+			t.Errorf("%s does not begin with its source", entry.Name())
+		}
 		if err := schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON(data)))))); err != nil {
 			t.Errorf("%s: %v", entry.Name(), err)
 		}
@@ -62,6 +65,14 @@ func TestProfilesNameEachOtherRightly(t *testing.T) {
 		}
 		if s.Proof == nil && !s.Untried {
 			t.Errorf("%s counts as tried, and has no proof to try", profile.Name)
+		}
+	}
+}
+
+func TestPipGetsWhatTheProofImports(t *testing.T) {
+	for name, want := range map[string]string{"plaidml": "plaidml-keras", "mot": "setuptools<82", "mdt": "setuptools<82"} {
+		if pip := Named(name).Software.Pip; !slices.Contains(pip, want) {
+			t.Errorf("%s installs %v, without %s", name, pip, want)
 		}
 	}
 }

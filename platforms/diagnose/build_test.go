@@ -196,6 +196,8 @@ func needs(words string) *manifest.Needs {
 			n.Loader.Bundled = true
 		case buildReport == "no-clover":
 			n.Deny = []manifest.Deny{{Platform: "Clover", Reason: "hangs in the first kernel"}}
+		case strings.HasPrefix(buildReport, "cl_"):
+			n.Extensions = append(n.Extensions, buildReport)
 		case isLoader:
 			n.Loader.Level = must(manifest.ParseFloor(level))
 		default:

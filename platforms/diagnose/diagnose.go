@@ -81,6 +81,12 @@ func KnownBad(m *platforms.Machine, d *platforms.Device) bool {
 	return facts.KnownBadFault(m, d) != nil
 }
 
+// CPUDriverMightMeet reports whether the needs allow a CPU, and ask nothing that the usual CPU driver of the machine's
+// system is known to lack.
+func CPUDriverMightMeet(m *platforms.Machine, needs *manifest.Needs) bool {
+	return (&facts.View{Machine: m, Needs: needs, OS: m.OS}).CPUDriverMightMeet()
+}
+
 // Warm decodes in advance the part of the driver table that every diagnosis reads. Call it in a goroutine while the
 // probe runs.
 func Warm() { drivertable.Warm() }

@@ -19,10 +19,12 @@ import (
 )
 
 func scenarios() []scenario {
-	return slices.Concat(fieldScenarios, cardScenarios, softwareScenarios, reachScenarios, wholeMachineScenarios())
+	return slices.Concat(fieldScenarios, cardScenarios, softwareScenarios, reachScenarios, wholeMachineScenarios(), sourceScenarios())
 }
 
 var kernelWork = regexp.MustCompile(`nvidia-driver|akmod|dkms|modprobe`)
+
+var masks = regexp.MustCompile(`_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK`)
 
 var someNeeds = []string{"", "gpu", "cpu", "double", "gpu double 1.2", "2.0", "3.0 double", "3.1", "no-clover", "loader=3.0", "bundled"}
 
@@ -98,6 +100,8 @@ func checkLaws(t *testing.T, name string, m *platforms.Machine, words string) {
 			fail("a CPU runtime is offered where a GPU is needed")
 		case (m.System.WSL2 || m.System.Container != "") && kernelWork.MatchString(commands):
 			fail("a kernel driver is advised where none can be installed")
+		case m.System.Scheduler != "" && masks.MatchString(fmt.Sprint(commands, fix.Env)):
+			fail("a job's mask is changed")
 		case m.OS == "windows" && strings.Contains(commands, "sudo"):
 			fail("sudo is advised on Windows")
 		}
@@ -105,7 +109,7 @@ func checkLaws(t *testing.T, name string, m *platforms.Machine, words string) {
 }
 
 func TestLawsHoldForEveryNeedAndSystem(t *testing.T) {
-	changes := []part{all(), docker, conda, noLoader, distro("alpine", "3.22"), distro("nixos", ""), distro("", ""),
+	changes := []part{all(), docker, conda, noLoader, inJob("Slurm"), distro("alpine", "3.22"), distro("nixos", ""), distro("", ""),
 		func(m *platforms.Machine) { m.Hardware = platforms.Hardware{} },
 		func(m *platforms.Machine) { m.System.WSL2 = true },
 		func(m *platforms.Machine) { m.System.Sandbox = "flatpak" },

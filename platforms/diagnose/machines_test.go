@@ -39,7 +39,7 @@ func wholeMachineScenarios() []scenario {
 		of("kepler-on-535", "error driver-unsuitable", "nvidia-driver-470-server", "nvidia-driver-470 "),
 		of("manjaro-nvidia", "error driver-missing", "linux612-nvidia", "nvidia-open"),
 		of("ubuntu24-arrow-lake", "error driver-missing", "newest release", "apt install intel"),
-		of("ubuntu22-raptor-lake", "error driver-unsuitable", "newest release", "NEOReadDebugKeys,intel-opencl-icd"),
+		of("ubuntu22-raptor-lake", "error driver-unsuitable", "release 24.39", "newest,NEOReadDebugKeys,intel-opencl-icd"),
 		of("geforce-7025", "error hardware-incapable", "pocl", "nvidia"),
 		of("amd-pci-domain-2", "", "", "apt"),
 		of("apptainer-without-nv", "error driver-missing", "--nv", "docker"),

@@ -54,7 +54,7 @@ var (
 		{"debian", "12", "6.1.0-37-amd64", 535, 2243, 2203}, {"debian", "13", "6.12.48+deb13-amd64", 550, 0, 2500},
 		{"ubuntu", "20.04", "5.15.0-139-generic", 535, 2013, 2102}, {"ubuntu", "22.04", "6.8.0-60-generic", 580, 2214, 2302},
 		{"ubuntu", "24.04", "6.8.0-60-generic", 580, 2343, 2502}, {"ubuntu", "24.04", "6.14.0-29-generic", 580, 2343, 2502},
-		{"fedora", "43", "6.17.1-300.fc43.x86_64", 590, 2540, 2502}, {"arch", "", "6.17.1-arch1-1", 590, 2540, 2502},
+		{"fedora", "44", "6.17.1-300.fc44.x86_64", 590, 2540, 2502}, {"arch", "", "6.17.1-arch1-1", 590, 2540, 2502},
 		{"arch", "", "6.12.50-1-lts", 590, 2540, 2502}, {"manjaro", "", "6.12.48-1-MANJARO", 590, 2540, 2502},
 	}
 	gpus = []gpu{
@@ -181,6 +181,8 @@ func (w world) apply(fix manifest.Fix) (_ world, applied bool, err error) {
 	switch {
 	case says("Intel's release 21.40"):
 		w.neo = 2140
+	case says("Intel's release 24.39"):
+		w.neo = 2439
 	case says("NVIDIA's own repository"):
 		w.nvidia = 590
 	case says("from AMD (https"):

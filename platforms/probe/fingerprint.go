@@ -30,6 +30,14 @@ func variablesWhere(env environ.Env, wanted func(name string) bool) map[string]s
 	return variables
 }
 
+// maskingScheduler names the scheduler of a job that has a mask. A job with none shares its answers with a login shell.
+func maskingScheduler(env environ.Env) string {
+	if scheduler := env.Scheduler(); scheduler != "" && len(variablesWhere(env, environ.IsMask)) > 0 {
+		return scheduler
+	}
+	return ""
+}
+
 // Fingerprint returns a digest that changes whenever Run might answer differently: with the loader, the entries,
 // the drivers' files, their variables, the device nodes that this job may open, the user and the boot. It loads nothing.
 // Quick and Timeout are not part of it.
@@ -40,7 +48,7 @@ func Fingerprint(options Options) (string, error) {
 	}
 	digest := sha256.New()
 	groups, _ := os.Getgroups()
-	fmt.Fprintln(digest, bootID(), os.Geteuid(), groups, s.env.Get("HOME"), s.env.Get("XDG_CACHE_HOME"),
+	fmt.Fprintln(digest, bootID(), os.Geteuid(), groups, s.env.Get("HOME"), s.env.Get("XDG_CACHE_HOME"), maskingScheduler(s.env),
 		variablesWhere(s.env, families.IsWatched), options.App, options.Libraries, options.Sysroot, options.Packages, s.loader, s.entries, s.filter, string(s.state))
 
 	on := s.dependencies(options)
@@ -76,7 +84,7 @@ func DependenciesOf(options Options) (Dependencies, error) {
 	}
 	on := s.dependencies(options)
 	on.Variables = append(families.WatchedStarts(), "HOME", "XDG_CACHE_HOME")
-	on.Entries = append(s.searched, options.Sysroot+"/dev/dri")
+	on.Entries = append(slices.Clone(s.searched), options.Sysroot+"/dev/dri")
 	for _, entry := range s.entries {
 		on.Entries = append(on.Entries, entry.Source, entry.Name)
 	}

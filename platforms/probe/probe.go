@@ -75,7 +75,7 @@ func Run(ctx context.Context, options Options) (*platforms.Machine, error) {
 	m := p.machine
 	m.System, m.Hardware = hardware.Gather(options.Sysroot)
 	m.System.AddressLimit = manifest.Size(vmlimit.Tight())
-	m.System.Glibc = opencl.Glibc()
+	m.System.Glibc, m.System.Scheduler = opencl.Glibc(), maskingScheduler(p.env)
 	recordNativeFacts := p.startNativeFacts()
 
 	for _, library := range p.libraries() {

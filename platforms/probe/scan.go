@@ -110,10 +110,20 @@ func (s *driverScan) findAnywhere(name string) string {
 	return findIn(s.offPath(), name)
 }
 
+// rocmFolders returns patterns for the places of ROCm's driver under a root, which ends in a slash or is empty. It has moved twice.
+func rocmFolders(root string) (patterns []string) {
+	for _, folder := range []string{"core-*/lib/opencl", "lib/opencl", "lib", "opencl/lib"} {
+		patterns = append(patterns, root+folder)
+	}
+	return patterns
+}
+
 // offPathFolders returns those of the vendors' folders that exist.
 func (s *driverScan) offPathFolders() (folders []string) {
 	if rocm := s.env.Get("ROCM_PATH"); rocm != "" {
-		folders = append(folders, filepath.Join(rocm, "lib"), filepath.Join(rocm, "opencl", "lib"))
+		for _, pattern := range rocmFolders("") {
+			folders = append(folders, glob(rocm, pattern)...)
+		}
 	}
 	for _, system := range systemLibraryFolders() {
 		folders = append(folders, filepath.Join(system, "intel-opencl"), filepath.Join(system, "nvidia", "current"))

@@ -110,8 +110,8 @@ func (s *driverScan) addFile(path string, read bool) {
 
 // vendorFolders returns patterns for the folders in which vendors' installers put drivers.
 func vendorFolders() []string {
-	return []string{
-		"/opt/rocm*/lib", "/opt/rocm*/opencl/lib", "/opt/amdgpu-pro/lib*", "/opt/amdgpu-pro/lib/*-linux-gnu",
+	return append(rocmFolders("/opt/rocm*/"),
+		"/opt/amdgpu-pro/lib*", "/opt/amdgpu-pro/lib/*-linux-gnu",
 		"/opt/intel/oneapi/compiler/*/lib", "/usr/local/lib/intel-opencl", "/usr/local/nvidia/lib64", "/usr/local/lib",
-	}
+	)
 }

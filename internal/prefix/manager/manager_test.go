@@ -54,7 +54,7 @@ func TestTheCommandSuitsTheEnvironment(t *testing.T) {
 		{conda, "pyopencl@2024.1", "ENV/bin/mamba install --yes --prefix ENV --channel conda-forge pyopencl==2024.1.*"},
 		{conda, "lightgbm@>=4.6", "ENV/bin/mamba install --yes --prefix ENV --channel conda-forge lightgbm >=4.6 cpu_* liblightgbm * cpu_*"},
 		{conda + pip, "opencv", "ENV/bin/python -m pip install --prefer-binary opencv-python-headless"},
-		{conda + pip, "mot@>=0.11, <1, !=0.11.2", "ENV/bin/python -m pip install --prefer-binary mot>=0.11,<1,!=0.11.2"},
+		{conda + pip, "mot@>=0.11, <1, !=0.11.2", "ENV/bin/python -m pip install --prefer-binary mot>=0.11,<1,!=0.11.2 setuptools<82"},
 		{"pyvenv.cfg bin/uv " + pip, "silx", "ENV/bin/uv pip install --python ENV/bin/python silx pyopencl"},
 		{"bin/uv " + python, "pyopencl==2024.1.2", "ENV/bin/uv pip install --python ENV/bin/python pyopencl==2024.1.2"},
 		{python, "pyopencl", "ENV has no pip, and there is no uv"},

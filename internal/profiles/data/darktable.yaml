@@ -1,3 +1,4 @@
+# Source: its own code, read, and the release below, run.
 schema: 1
 name: darktable
 version: 4.2.1

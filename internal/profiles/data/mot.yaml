@@ -1,3 +1,4 @@
+# Source: robbert-harms/MOT 0.11.4, read. conda-forge does not have it.
 schema: 1
 name: mot
 version: 0.11.4
@@ -7,7 +8,8 @@ opencl: {double: true}
 software:
   untried: true
   modules: mot
-  pip: mot
+  # It imports pkg_resources, which setuptools 82 dropped.
+  pip: [mot, setuptools<82]
   loader: {through: pyopencl}
   # It also passes over Clover where AMD's own platform is there too, which these rules do not say.
   takes: [{type: gpu, by: all}, {by: all}]

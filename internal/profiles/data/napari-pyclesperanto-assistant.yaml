@@ -1,3 +1,4 @@
+# Source: conda-forge's 0.22.1, read.
 schema: 1
 name: napari-pyclesperanto-assistant
 version: 0.22.1

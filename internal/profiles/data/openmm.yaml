@@ -1,3 +1,4 @@
+# Source: its own code, read, and the release below, run.
 schema: 1
 name: openmm
 version: 8.6.1

@@ -1,3 +1,4 @@
+# Source: plaidml/plaidml 0.7.0, read. conda-forge does not have it.
 schema: 1
 name: plaidml
 version: 0.7.0
@@ -9,7 +10,7 @@ software:
   untried: true
   distributions: [plaidml, plaidml-keras]
   modules: plaidml
-  pip: plaidml
+  pip: [plaidml, plaidml-keras]
   loader: {opens: libOpenCL.so}
   choosing: run plaidml-setup, and allow experimental devices unless yours is an older Radeon or a GeForce
   settings: {files: home/.plaidml}

@@ -1,3 +1,4 @@
+# Source: its own code, read, and the release below, run.
 schema: 1
 name: pyclesperanto-prototype
 version: 0.24.4

@@ -1,3 +1,4 @@
+# Source: clEsperanto/pyclesperanto 0.22.0 and CLIc 0.23.0, read. conda-forge offered no build.
 schema: 1
 name: pyclesperanto
 version: 0.22.0

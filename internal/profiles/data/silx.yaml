@@ -1,3 +1,4 @@
+# Source: its own code, read, and the release below, run.
 schema: 1
 name: silx
 version: 3.1.2

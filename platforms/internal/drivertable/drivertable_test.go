@@ -1,12 +1,16 @@
 package drivertable
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/goccy/go-yaml"
 
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -57,6 +61,11 @@ func TestGenerationsAreWellFormed(t *testing.T) {
 				t.Errorf("%s names the unknown driver %s", g.ID, id)
 			} else if line.Family == platforms.FamilyRusticl && g.Mesa == "" {
 				t.Errorf("%s has rusticl but no mesa word", g.ID)
+			}
+		}
+		for module, ids := range g.ByKernelDriver {
+			if slices.ContainsFunc(strings.Fields(ids), func(id string) bool { return !slices.Contains(strings.Fields(g.Drivers), id) }) {
+				t.Errorf("%s on %s has a driver that is not its own", g.ID, module)
 			}
 		}
 		if !slices.Contains([]string{"", "open", "closed"}, g.Module) {
@@ -120,6 +129,38 @@ func TestRoutesAreWellFormed(t *testing.T) {
 					t.Errorf("%s: %s is not a system that can take this route", line.ID, key)
 				}
 			}
+		}
+	}
+}
+
+func TestEveryPackageSaysWhereItWasChecked(t *testing.T) {
+	type lines []struct {
+		ID     string
+		Routes []struct{ For, Packages, Option, Source string }
+	}
+	for _, name := range []string{"advice.yaml", "libraries.yaml"} {
+		var table struct{ Drivers, Libraries lines }
+		text, err := os.ReadFile(name)
+		if err = errors.Join(err, yaml.Unmarshal(text, &table)); err != nil || table.Drivers == nil && table.Libraries == nil {
+			t.Fatalf("%s has no rows: %v", name, err)
+		}
+		for _, line := range slices.Concat(table.Drivers, table.Libraries) {
+			for _, r := range line.Routes {
+				if r.Packages+r.Option != "" && r.Source == "" {
+					t.Errorf("%s for %s needs a source, or the word unchecked", line.ID, r.For)
+				}
+			}
+		}
+	}
+	if strings.Contains(string(adviceJSON)+string(librariesJSON), "unchecked") {
+		t.Error("the sources are in the compiled tables")
+	}
+}
+
+func TestCondaLoaderOfEachSystem(t *testing.T) {
+	for system, want := range map[string]string{"linux": "ocl-icd", "darwin": "khronos-opencl-icd-loader", "windows": "khronos-opencl-icd-loader"} {
+		if got := LineOf(LineLoader).PackagesAt(CondaPlace(system, "conda", "env")); got != want {
+			t.Errorf("%s: got %s", system, got)
 		}
 	}
 }

@@ -46,6 +46,8 @@ type Generation struct {
 	// Drivers names its Linux drivers, best first, and Windows the one for Windows where that is another.
 	Drivers string `yaml:"drivers"`
 	Windows string `yaml:"windows"`
+	// ByKernelDriver replaces Drivers for a card on a kernel driver that not all of them work with.
+	ByKernelDriver map[string]string `yaml:"by_kernel_driver"`
 	// Releases holds, by family, the range of releases that cover it.
 	Releases map[string]string `yaml:"releases"`
 	// Later holds those of its cards that came out later, and need newer releases than the rest.
@@ -73,6 +75,18 @@ func (g *Generation) forDevice(device uint32) *Generation {
 		}
 	}
 	return g
+}
+
+// onKernelDriver returns the generation with only the drivers that work on a kernel driver.
+func (g *Generation) onKernelDriver(name string) *Generation {
+	own := *g
+	if own.Drivers = g.ByKernelDriver[name]; own.Drivers == "" {
+		return g
+	}
+	if !strings.Contains(own.Drivers, string(platforms.FamilyRusticl)) {
+		own.Mesa = ""
+	}
+	return &own
 }
 
 // Is reports whether two generations, of which either may be nil, are the same.
@@ -135,7 +149,7 @@ func OfCard(card platforms.Card) *Generation {
 	for _, g := range hardware().Generations {
 		switch {
 		case card.Compatible != "" && g.isCompatible(card.Compatible):
-			return g
+			return g.onKernelDriver(card.KernelDriver)
 		case card.VendorID == 0 || hex(g.Vendor) != card.VendorID:
 		case g.Other && hex(g.From) <= card.DeviceID || g.Other && card.DeviceID == 0:
 			other = g

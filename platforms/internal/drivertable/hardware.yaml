@@ -348,13 +348,15 @@ generations:
   releases: {intel: ">=24.31", rusticl: ">=24.2"}
   unconfirmed_releases: [intel, rusticl]
   later:
+  - {ids: e200-e2ff, releases: {intel: ">=24.45"}, unconfirmed_releases: [intel, rusticl]}
   - {ids: b080-b0b0 d740-d75f fd80-fd81, releases: {intel: ">=25", rusticl: ">=25.1"}, unconfirmed_releases: [intel, rusticl]}
 - {id: intel-other, vendor: "8086", name: Intel GPU, other: true, mesa: iris, drivers: neo rusticl, windows: intel-arc}
 
 # GPUs that are not on PCI, by the start of their device-tree name.
 - {id: apple, name: Apple silicon GPU, compatible: "apple,agx", names: "apple m[1-9]*", doubles: false, mesa: asahi, drivers: rusticl, releases: {rusticl: ">=23.3"}}
 - {id: mali-utgard, name: Arm Mali-400 GPU, compatible: "arm,mali-400 arm,mali-450"}
-- {id: mali, name: Arm Mali GPU, compatible: "arm,mali", names: mali, mesa: panfrost, drivers: rusticl mali}
+- {id: mali, name: Arm Mali GPU, compatible: "arm,mali", names: mali, mesa: panfrost, drivers: rusticl mali,
+   by_kernel_driver: {mali: mali, panfrost: rusticl, panthor: rusticl}}
 - {id: adreno, name: Qualcomm Adreno GPU, compatible: "qcom,adreno", names: "adreno, fd[67]??", mesa: freedreno, drivers: rusticl, windows: clon12, releases: {rusticl: ">=25.2"}}
 - {id: powervr, name: Imagination PowerVR GPU, compatible: "img,", names: powervr, drivers: powervr}
 - {id: videocore, name: Raspberry Pi GPU, compatible: "brcm,2711-v3d brcm,2712-v3d", names: v3d, mesa: v3d, drivers: rusticl, releases: {rusticl: ">=24.2"}, unconfirmed_releases: [rusticl]}

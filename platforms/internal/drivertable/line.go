@@ -39,6 +39,8 @@ type Line struct {
 	// Doubles is whether it passes on the hardware's double precision, from release DoublesFrom.
 	Doubles     bool   `yaml:"doubles"`
 	DoublesFrom string `yaml:"doubles_from"`
+	// Lacks holds extensions that its packages were seen not to have.
+	Lacks []string `yaml:"lacks"`
 	// Latest is its newest known release. A route that names no release is taken to bring this one.
 	Latest string `yaml:"latest"`
 	// Module is "open" or "closed": the NVIDIA kernel module that its routes bring, unless they say otherwise.
@@ -120,8 +122,8 @@ func (l *Line) Version() manifest.APIVersion {
 func (l *Line) Offers(needs *manifest.Needs) bool {
 	version, family := l.Version(), families.Of(l.Family)
 	lacks20 := version.Major >= 3 && needs.Implies20() && !l.Features20
-	foreign := slices.ContainsFunc(needs.Extensions, func(name string) bool { return !family.MayHave(name) })
-	return needs.Version.ContainsAPI(version) && !lacks20 && !foreign && (l.Doubles || !needs.WantsDouble())
+	lacksExtension := slices.ContainsFunc(needs.Extensions, func(name string) bool { return !family.MayHave(name) || slices.Contains(l.Lacks, name) })
+	return needs.Version.ContainsAPI(version) && !lacks20 && !lacksExtension && (l.Doubles || !needs.WantsDouble())
 }
 
 // Suits reports whether a release of the line, if it is known, covers a generation and has doubles if asked.
@@ -140,7 +142,12 @@ func (l *Line) Serves(g *Generation) bool {
 
 // DebianPackages returns the line's packages on Debian 12, as an example for a system that is not known, or "".
 func (l *Line) DebianPackages() string {
-	routes := l.routesAt(Place{keys: []string{"debian-12", "debian"}})
+	return l.PackagesAt(Place{keys: []string{"debian-12", "debian"}})
+}
+
+// PackagesAt returns the line's ordinary packages in a place, or "".
+func (l *Line) PackagesAt(place Place) string {
+	routes := l.routesAt(place)
 	if len(routes) == 0 {
 		return ""
 	}

@@ -72,8 +72,9 @@ func PlaceOf(m *platforms.Machine) Place {
 		}
 		place.keys = append(place.keys, s.ID+"-"+release, s.ID)
 		if place.system.Install == "" {
-			place.system, place.release = *s, release
+			place.system = *s
 		}
+		place.release = cmp.Or(place.release, release)
 	}
 	place.keys = append(place.keys, "linux")
 	return place

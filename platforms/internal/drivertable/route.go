@@ -45,7 +45,14 @@ type route struct {
 	Commands    []string `yaml:"commands"`
 	Note        string   `yaml:"note"`
 	Unconfirmed bool     `yaml:"unconfirmed"`
+	Source      source   `yaml:"source"`
 }
+
+// source says where a row's names were checked. It is for contributors, and stays out of the compiled table.
+type source struct{}
+
+// UnmarshalYAML drops the text.
+func (*source) UnmarshalYAML([]byte) error { return nil }
 
 // Parts says what to install of a driver that has both a library and a kernel module.
 type Parts int

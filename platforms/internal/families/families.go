@@ -44,15 +44,16 @@ type Family struct {
 	VendorOnly bool `yaml:"vendor_only"`
 	// ICD is a shell pattern for the ICD file that its packages install.
 	ICD string `yaml:"icd"`
-	// ReleaseAfter is the part of its library's path that its release follows, if any does.
-	ReleaseAfter string `yaml:"release_after"`
+	// ReleaseAfter holds the parts of its library's path that its release may follow.
+	ReleaseAfter []string `yaml:"release_after"`
 	// Packages are the system packages whose version is the driver's release.
 	Packages []string `yaml:"packages"`
 	// Nodes are the device files that it needs, by default RenderNode. MoreNodes must be open too, if they exist.
 	Nodes     []string `yaml:"nodes"`
 	MoreNodes []string `yaml:"more_nodes"`
-	// HiddenBy names the variables that make it hide devices.
-	HiddenBy    []string `yaml:"hidden_by"`
+	// HiddenBy names the variables that make it hide devices, and HidesNone their values that do not.
+	HiddenBy    []string            `yaml:"hidden_by"`
+	HidesNone   map[string][]string `yaml:"hides_none"`
 	Environment `yaml:",inline"`
 	// Extensions holds the beginnings of the vendor extensions that it may have.
 	Extensions []string `yaml:"extensions"`
@@ -99,12 +100,13 @@ func (f Family) MayHave(extension string) bool {
 
 // ReleaseIn returns the release that the path of the family's library tells, such as 580.178.04, or "".
 func (f Family) ReleaseIn(library string) string {
-	_, rest, found := strings.Cut(library, f.ReleaseAfter)
-	release, _, _ := strings.Cut(rest, "/")
-	if f.ReleaseAfter == "" || !found || !strings.Contains(release, ".") || strings.Trim(release, "0123456789.") != "" {
-		return ""
+	for _, mark := range f.ReleaseAfter {
+		_, rest, _ := strings.Cut(library, mark)
+		if release, _, _ := strings.Cut(rest, "/"); strings.Contains(release, ".") && strings.Trim(release, "0123456789.") == "" {
+			return release
+		}
 	}
-	return release
+	return ""
 }
 
 // BuildsWith reports whether a library is part of the family's compiler.

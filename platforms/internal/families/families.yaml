@@ -13,10 +13,11 @@ families:
   files: {linux: libnvidia-opencl.so.1, windows: nvopencl64.dll}
   vendor_only: true
   icd: nvidia.icd
-  release_after: .so.
+  release_after: [.so.]
   nodes: [/dev/nvidiactl]
   more_nodes: [/dev/nvidia-uvm, /dev/nvidia0]
   hidden_by: [CUDA_VISIBLE_DEVICES]
+  hides_none: {CUDA_VISIBLE_DEVICES: [all]} # unchecked: the driver is closed
   variables: [CUDA_DEVICE_ORDER, NVIDIA_VISIBLE_DEVICES, NVIDIA_DRIVER_CAPABILITIES]
   extensions: [cl_nv_]
   compiler: [libnvidia-nvvm, libnvidia-ptxjitcompiler, libnvidia-compiler, libnvidia-gpucomp]
@@ -29,10 +30,11 @@ families:
   files: {linux: libamdocl64.so, windows: amdocl64.dll}
   vendor_only: true
   icd: amdocl64*.icd
-  release_after: /rocm-
+  release_after: [/rocm-, /core-]
   packages: [rocm-opencl, rocm-opencl-icd, rocm-opencl-runtime]
   nodes: [/dev/kfd, render]
   hidden_by: [ROCR_VISIBLE_DEVICES, GPU_DEVICE_ORDINAL]
+  hides_none: {GPU_DEVICE_ORDINAL: [""]} # ROCm/clr rocdevice.cpp, 6.2
   variables: [HIP_VISIBLE_DEVICES, ROC_ENABLE_PRE_VEGA, ROCM_PATH, HSA_OVERRIDE_GFX_VERSION]
   watched: [ROCR_, ROC_, HSA_]
   extensions: [cl_amd_]
@@ -47,7 +49,9 @@ families:
   files: {linux: libigdrcl.so, windows: igdrcl64.dll}
   icd: intel*.icd
   packages: [intel-opencl-icd, intel-opencl, intel-compute-runtime]
-  variables: [ZE_AFFINITY_MASK, NEOReadDebugKeys, OverrideGpuAddressSpace, OverrideDefaultFP64Settings, IGC_EnableDPEmulation]
+  hidden_by: [ZE_AFFINITY_MASK]
+  hides_none: {ZE_AFFINITY_MASK: ["", default]} # compute-runtime, parseAffinityMask
+  variables: [NEOReadDebugKeys, OverrideGpuAddressSpace, OverrideDefaultFP64Settings, IGC_EnableDPEmulation]
   watched: [NEO_, IGC_, Override]
   extensions: [cl_intel_]
   compiler: [libigc, libigdfcl, libopencl-clang]

@@ -188,6 +188,17 @@ func (v *View) MightMeet(line *drivertable.Line) bool {
 	return !families.Of(line.Family).Abandoned && line.Offers(&needs) && !v.Denies(line.Family)
 }
 
+// CPULine returns the CPU driver that is advised on this system.
+func (v *View) CPULine() *drivertable.Line {
+	if v.OS == "windows" {
+		return drivertable.LineOf(drivertable.LineIntelCPU)
+	}
+	return drivertable.LineOf(drivertable.LinePoCL)
+}
+
+// CPUDriverMightMeet reports whether the needs allow a CPU, and ask nothing that its driver is known to lack.
+func (v *View) CPUDriverMightMeet() bool { return v.Accepts(manifest.CPU) && v.MightMeet(v.CPULine()) }
+
 // ReservedForVM reports whether the card is reserved for a virtual machine.
 func (u *Unit) ReservedForVM() bool {
 	return u.Card.KernelDriver == "vfio-pci" || u.Card.KernelDriver == "pci-stub"

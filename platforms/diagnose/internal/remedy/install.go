@@ -153,11 +153,8 @@ func (r LegacyFromMaker) advise(v *facts.View) *Advice {
 type CPURuntime struct{ Own bool }
 
 func (r CPURuntime) advise(v *facts.View) *Advice {
-	line := drivertable.LineOf(drivertable.LinePoCL)
-	if v.OS == "windows" {
-		line = drivertable.LineOf(drivertable.LineIntelCPU)
-	}
-	if !v.Accepts(manifest.CPU) || !v.MightMeet(line) || len(v.Installed(line.Family)) > 0 ||
+	line := v.CPULine()
+	if !v.CPUDriverMightMeet() || len(v.Installed(line.Family)) > 0 ||
 		v.InSystemFolder(line.Family) || v.System.Sandbox != "" || v.OS == "windows" && v.Arch == "arm64" {
 		return nil
 	}

@@ -61,7 +61,8 @@ type ReinstallCondaLoader struct{}
 func (ReinstallCondaLoader) advise(v *facts.View) *Advice {
 	return documented(manifest.FixInstallLoader,
 		"install the loader again, which writes the environment's present path into it, then run `clresolve fix` on it",
-		v.CondaTool()+" install -p "+v.Quote(v.App.Dir)+" -c conda-forge --force-reinstall ocl-icd")
+		v.CondaTool()+" install -p "+v.Quote(v.App.Dir)+" -c conda-forge --force-reinstall "+
+			drivertable.LineOf(drivertable.LineLoader).PackagesAt(v.CondaPlace()))
 }
 
 // OlderBuild uses a build that calls only what the loader has.

@@ -32,7 +32,7 @@ func (a *Advice) deliver(v *facts.View) *Advice {
 	switch {
 	case len(a.Env) > 0:
 		return a.deliverVariables(v)
-	case a.restarts, slices.Contains([]manifest.FixKind{manifest.FixInvestigate, manifest.FixRestart, manifest.FixOtherHardware, manifest.FixOtherBuild, manifest.FixContainer}, a.Kind):
+	case a.restarts, a.inNewJob, slices.Contains([]manifest.FixKind{manifest.FixInvestigate, manifest.FixRestart, manifest.FixOtherHardware, manifest.FixOtherBuild, manifest.FixContainer}, a.Kind):
 		return a
 	case a.Kind == manifest.FixRun && (p.Service != nil || p.Notebook):
 		if a.Confidence = manifest.Documented; p.Notebook {
@@ -121,7 +121,10 @@ func (CheckAsRoot) advise(v *facts.View) *Advice {
 // RestoreVariable gives a process the value of a variable with which its stand-in got a device back.
 type RestoreVariable struct{ Loss *platforms.Loss }
 
-func (r RestoreVariable) advise(*facts.View) *Advice {
+func (r RestoreVariable) advise(v *facts.View) *Advice {
+	if a := askScheduler(v, r.Loss.Variable); a != nil {
+		return a
+	}
 	a := documented(manifest.FixSetVariables, "give it your value of "+r.Loss.Variable)
 	if r.Loss.Value == "" {
 		a = documented(manifest.FixUnsetVariable, "unset "+r.Loss.Variable)

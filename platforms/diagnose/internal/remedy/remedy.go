@@ -25,8 +25,8 @@ type Advice struct {
 	Cautions []string
 	// lastResort marks advice that is given only where no other remedy is offered.
 	lastResort bool
-	// restarts is whether it ends with a restart of the service.
-	restarts bool
+	// restarts is whether it ends with a restart of the service, and inNewJob whether it is for the next job.
+	restarts, inNewJob bool
 }
 
 // Offer returns the advice for those remedies that suit the machine and the user's rights, best first.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/environ"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -82,10 +83,27 @@ type Unset struct {
 }
 
 func (r Unset) advise(v *facts.View) *Advice {
+	if a := askScheduler(v, r.Name); a != nil {
+		return a
+	}
 	if r.Name == v.FolderVariable() && v.OnlyInOwnFolder() && keepsFolder(v) {
 		return copyEntries(v, "the system's ICD files", "*.icd")
 	}
 	return unset(v, r.Name, "unset "+r.Name+string(r.Why)).verifiedIf(v.TriedUnset(r.Name, r.Driver))
+}
+
+// askScheduler returns the advice that takes the place of any change to a job's mask, or nil for another variable.
+// The cards that a mask hides are other people's.
+func askScheduler(v *facts.View, variable string) *Advice {
+	scheduler := v.System.Scheduler
+	if scheduler == "" || !environ.IsMask(variable) {
+		return nil
+	}
+	option := map[string]string{"Slurm": " with --gres=gpu:1", "PBS": " with -l select=1:ngpus=1", "LSF": " with -gpu num=1"}[scheduler]
+	a := documented(manifest.FixOther, "ask the scheduler for a GPU when you submit the job, usually"+cmp.Or(option, " with an option")+
+		", and leave "+variable+" as the scheduler sets it")
+	a.inNewJob = true
+	return a
 }
 
 // DropLayers tries the loader without the user's layers.

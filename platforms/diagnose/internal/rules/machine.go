@@ -65,7 +65,7 @@ func noDriver(v *facts.View) *problem.Problem {
 		p.Cite("could not read", unread)
 	}
 	switch {
-	case !v.Accepts(manifest.CPU):
+	case !v.CPUDriverMightMeet():
 	case v.InSystemFolder(platforms.FamilyPoCL):
 		p.Try(unsetFolder(v))
 	case len(v.Installed(platforms.FamilyPoCL)) > 0:

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/facts"
 	"github.com/clresolve/clresolve/platforms/diagnose/internal/problem"
@@ -19,7 +18,7 @@ import (
 func mask(v *facts.View, p *problem.Problem, family families.Family, showsOthers bool) *problem.Problem {
 	for _, name := range family.HiddenBy {
 		value, set := v.Env[name]
-		if !set || value == "all" || !showsOthers && strings.HasPrefix(value, "0") {
+		if !set || slices.Contains(family.HidesNone[name], value) || !showsOthers && strings.HasPrefix(value, "0") {
 			continue
 		}
 		unset := remedy.Unset{Name: name}
@@ -119,7 +118,7 @@ func replacedFolder(v *facts.View) []*problem.Problem {
 		return nil
 	}
 	p := &problem.Problem{Kind: problem.FolderReplaced, Name: name, Names: trial.Devices}
-	if !v.Accepts(manifest.CPU) && !slices.ContainsFunc(trial.Devices, func(name string) bool { return !facts.NamesCPU(name) }) {
+	if !v.CPUDriverMightMeet() && !slices.ContainsFunc(trial.Devices, func(name string) bool { return !facts.NamesCPU(name) }) {
 		p.Kind = problem.FolderUnneeded
 	}
 	p.Try(unsetFolder(v)).Cite(name, v.Env[name])
