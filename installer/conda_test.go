@@ -175,6 +175,8 @@ func (c *channelServer) add(name, version string, content files) {
 
 func (c *channelServer) addPoCL(version string, settings ...string) {
 	soft := c.driverFiles(settings...)
+	loader, file := conda.Loader(runtime.GOOS)
+	c.add(loader, "2.3", files{file: read(c.T, rig.Loader(c))})
 	c.add("pocl-cpu", version, files{"lib/libpocl.so.2": soft["lib/libsoft.so"], "lib/libpocl.so.2.conf": soft["lib/libsoft.so.conf"]})
 }
 

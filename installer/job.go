@@ -89,6 +89,7 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 		if j.tx != nil {
 			j.tx.Share(j.live)
 			j.tx.End()
+			j.rememberShared(ctx)
 		}
 	}()
 	if err = j.adopt(target); err == nil {

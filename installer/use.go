@@ -69,7 +69,7 @@ func (j *job) chooseDevice(ctx context.Context, word string) (stored string, err
 	}
 	kind, _ := manifest.ParseDeviceType(strings.ToLower(strings.TrimSpace(word)))
 	device, err := selection.Find(j.result.Machine, word)
-	if err != nil && kind != "" {
+	if err != nil && (kind == manifest.GPU || kind == manifest.CPU) {
 		return string(kind), nil // This may be a cluster's login node.
 	} else if err != nil {
 		return "", err

@@ -68,6 +68,10 @@ func setUpScript(env *testscript.Env) error {
 	env.Setenv("OCL_ICD_VENDORS", filepath.Join(env.WorkDir, "vendors"))
 	env.Setenv("POCL_CACHE_DIR", filepath.Join(scratch, "pocl"))
 	env.Setenv("CLRESOLVE_QUIET", "1") // On a busy machine, any probe may take long enough to be told of.
+	// An environment that other users can reach is a shared one, so only a script that wants that opens its folder.
+	if err := os.Chmod(env.WorkDir, 0o700); err != nil {
+		return err
+	}
 	env.Setenv("TESTDATA", rig.Testdata())
 	env.Setenv("ARCH", runtime.GOARCH)
 	for _, dir := range []string{"home", "vendors"} {

@@ -191,6 +191,9 @@ func unreadableError(env *Environment, followed *store.Store, cause error) error
 
 func (t *Target) unnamedEnvironment(r Request) *Environment {
 	remembered, loader := t.remembered(r)
+	if t.Flags.Prefix == "" && t.Live != nil && t.Live.Number == 0 && !r.ForgetApp {
+		remembered = t.Store.SharedApp()
+	}
 	// The active environment is ignored if the user has pointed at another application: with --loader, or with a
 	// --prefix that remembers an environment or a loader.
 	isSpokenFor := t.Flags.Loader != "" || t.Flags.Prefix != "" && remembered+loader != ""

@@ -44,7 +44,7 @@ func Judge(e Evidence) Verdict {
 		plan.Status = plan.Status.Worse(s.Status)
 		// Under --prove and trace, the question is whether it computes.
 		switch run := program.Proof; {
-		case run != nil && run.Skipped != "":
+		case run != nil && run.Skipped != "" && !e.JustInstalled:
 			plan.Status = plan.Status.Worse(resolver.Unknown)
 		case s.Status == resolver.Degraded && program.Seen != nil && (run == nil || run.Asked):
 			plan.Status = resolver.Failed

@@ -70,6 +70,8 @@ func (p Program) Prove(ctx context.Context, changes map[string]string, watch tra
 		run.Failure = "it did not print " + missing
 	case process != nil && process.Fatal() != nil:
 		run.Failure = process.Fatal().Call + " failed"
+	case process != nil && len(process.Builds) == 0 && !profiles.IsBuiltIn(p.Profile) && p.Profile.Software.Without != manifest.WithoutFallback:
+		return &ProofRun{Skipped: "its proof built no kernel"}, nil, nil // It only lists the devices.
 	case process != nil && len(process.Builds) == 0 && process.Kernels == 0, process == nil && (proof.Silent || len(t.Idle) > 0):
 		run.Failure = "it got the answer without OpenCL"
 	}

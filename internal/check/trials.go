@@ -202,7 +202,12 @@ func (s *Observation) withTrials(remedies []manifest.Fix) []manifest.Fix {
 			if t.Fix.Confidence, t.Fix.TriedOn = manifest.Verified, manifest.OnReplay; t.Rerun == Passed {
 				t.Fix.TriedOn = manifest.OnProgram
 			}
-			remedies = slices.Insert(remedies, 0, t.Fix)
+			// A repair that the probe has seen to work also lasts, so it stays ahead.
+			at := 0
+			if len(remedies) > 0 && remedies[0].Kind == manifest.FixRepair && remedies[0].Confidence == manifest.Verified {
+				at = 1
+			}
+			remedies = slices.Insert(remedies, at, t.Fix)
 		}
 	}
 	if s.Command != nil && !mended && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Device != nil && t.Replay == Untried && t.Rerun == Untried }) {

@@ -28,7 +28,7 @@ func TestEachKindReplacesOnlyItself(t *testing.T) {
 		&Report:    {report, `{"devices": [{"ok": 1}], "exit_code": 0, "ok": false, "schema": 1, "status": "failed"}`},
 		&BugReport: {"# OpenCL report\n\n- clresolve: v0.1.0\n"},
 		&Manifest: {"# A note\nschema: 1\nname: a\n", `{"schema": 1, "name": "a"}`, "name: a\nschema: 1\nversion: [\n",
-			"schema: 1\nname: a\nverison: 1\n", "schema: 1\nname: a\ncolour: red\nartifacts: [{sha256: x}]\n"},
+			"schema: 1\nname: a\nversin: 1\n", "schema: 1\nname: a\ncolour: red\nartifacts: [{sha256: x}]\n"},
 		&Lock:      {`{"schema":1,"kind":"lock","wants":[],"plugins":{}}`, `{"schema":1,"plugins":{"a":{"1.0.0":{"schema":1,"name":"a"}}},"wants":[]}`},
 		&Index:     {`{"schema":1,"kind":"index","plugins":{"a":{"1.0.0":{"schema":1,"name":"a"`, `{"schema":1,"plugins":{}}`},
 		&Signature: {"untrusted comment: a\nAAAA\ntrusted comment: b\nAAAA\n"},

@@ -229,7 +229,8 @@ func (p *Printer) Devices(devices []platforms.Device) {
 		add(d.Memory > 0, d.Memory.String())
 		add(d.Selftest.State == platforms.StateOK, "passed the test kernel")
 		add(!d.Usable(), "not usable")
-		add(!d.Visible && !(p.Hooked && d.Usable() && d.Barrier == ""), "hidden from the application")
+		isShownByHook := p.Hooked && d.Usable() && d.Barrier == ""
+		add(!d.Visible && !isShownByHook, "hidden from the application")
 		rows = append(rows, []string{d.ID, deviceName(&d), strings.Join(facts, ", ")})
 	}
 	p.Table("  ", rows)

@@ -22,6 +22,7 @@ func (l layout) program() string {
 	}
 	return filepath.Join(l.state(), "clresolve")
 }
+func (l layout) shared() string       { return filepath.Join(l.state(), "shared.json") }
 func (l layout) lock() string         { return filepath.Join(l.state(), "lock") }
 func (l layout) firstInstall() string { return filepath.Join(l.state(), "first-install") }
 func (l layout) scratch() string      { return filepath.Join(l.state(), "unfinished") }

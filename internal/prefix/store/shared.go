@@ -14,7 +14,9 @@ import (
 func (s *Store) StateDir() string { return s.paths.state() }
 
 // DecidingFiles returns the files that name the live generation and the choice.
-func (s *Store) DecidingFiles() []string { return []string{s.paths.pointer(), s.paths.choice()} }
+func (s *Store) DecidingFiles() []string {
+	return []string{s.paths.pointer(), s.paths.choice(), s.paths.shared()}
+}
 
 // IsShared reports whether the prefix lies inside its application, and other users can reach that.
 func (s *Store) IsShared(app string) bool {
@@ -80,4 +82,24 @@ func (t *Tx) Share(g *Generation) {
 			return nil
 		})
 	}
+}
+
+// lastShared is the record by which a user's default prefix stands for a shared environment's own.
+type lastShared struct {
+	header
+	App string `json:"app"`
+}
+
+// SharedApp returns the shared environment that was last set up by the prefix's user, or "".
+func (s *Store) SharedApp() string {
+	var last lastShared
+	if readRecord(s.paths.shared(), &last) != nil || !locate.IsFolder(last.App) {
+		return ""
+	}
+	return last.App
+}
+
+// SetSharedApp records it.
+func (t *Tx) SetSharedApp(app string) error {
+	return writeRecord(t.paths.shared(), &lastShared{App: app})
 }
