@@ -12,7 +12,7 @@ nodes=$(ls "$WORK/nodes")
 
 if [ "${1-}" != inside ]; then
 	mkdir -p "$dir" "$WORK/apps"
-	chmod a+x "$WORK/.."
+	chmod a+x "$WORK/.." && chmod 755 "$WORK"
 	setsid unshare --net --uts --ipc --pid --fork --mount-proc --kill-child sh "$0" inside >"$dir/start.log" 2>&1 </dev/null &
 	echo $! >"$dir/pid"
 	for _ in $(seq 600); do

@@ -27,7 +27,7 @@ const (
 var notInlined = []string{
 	"./cmd/...", "./installer/...", "./internal/...", "./platforms/...", "./manifest/...", "./resolver",
 	"archive/...", "context", "crypto/...", "debug/...", "encoding/asn1", "encoding/csv", "encoding/xml", "flag", "fmt", "io/...", "log/...",
-	"math/big", "mime/...", "net/...", "os/...", "path/...", "regexp/syntax", "text/...", "time", "vendor/...",
+	"math/big", "mime/...", "net/...", "os/...", "path/...", "reflect", "regexp/...", "syscall", "internal/poll", "internal/syscall/...", "text/...", "time", "vendor/...",
 	"aead.dev/...", "github.com/ebitengine/...", "github.com/goccy/...", "github.com/gofrs/...", "github.com/hashicorp/...", "github.com/spf13/...", "golang.org/x/...",
 }
 
@@ -57,7 +57,7 @@ func (r release) compile(system, arch string) (file, error) {
 	}
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, binary.name)
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-tags=nethttpomithttp2", "-ldflags=-s -w -buildid= -funcalign=16 -X " + versionVariable + "=" + r.version}
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-tags=nethttpomithttp2", "-ldflags=-s -w -buildid= -funcalign=8 -X " + versionVariable + "=" + r.version}
 	// The name of a generic function's copy otherwise spells out every field of its types.
 	const shortNames = "-d=maxshapelen=40"
 	args = append(args, "-gcflags=all="+shortNames)
