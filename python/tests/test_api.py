@@ -22,7 +22,7 @@ def test_results_have_the_keys_of_the_json(machine):
 def test_a_refusal_is_an_answer_and_reads_well():
     report = clresolve.check()
     assert (bool(report), report.status, report.exit_code) == (False, "failed", 3)
-    cause = next(finding for finding in report.findings if finding.fixes)
+    cause = next(finding for finding in report.findings if finding.code != "need-unmet")
     assert cause.summary in str(report)
     assert "Fix: " + cause.fixes[0].summary in str(report)
 

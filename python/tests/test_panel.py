@@ -1,6 +1,7 @@
 """The panel in real napari, with the real program."""
 
 import fcntl
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -81,9 +82,11 @@ def test_it_opens_from_naparis_plugins_menu(machine, qtbot, settle):
 
 def test_it_gives_the_cause_the_fix_and_a_bug_report(open_panel, settle):
     panel = open_panel()
-    finding = next(finding for finding in cli("check", "--app", sys.prefix, code=3)["findings"] if finding["fixes"])
+    findings = cli("check", "--app", sys.prefix, code=3)["findings"]
+    finding = next(finding for finding in findings if finding["code"] != "need-unmet")
     assert panel.verdict.text().startswith("✗")
     assert finding["summary"] in panel.details.toPlainText()
+    assert findings[0]["summary"] not in panel.details.toPlainText()  # The verdict has said that.
     panel.copy_fix.click()
     assert QApplication.clipboard().text() == "\n".join(finding["fixes"][0]["commands"] or [finding["fixes"][0]["summary"]])
     panel.copy_report.click()
@@ -137,7 +140,7 @@ def test_it_installs_a_cpu_driver_and_can_cancel_that(machine, prefix, install, 
     install(publish("doubler", {"doubler.py": COMPUTE}), "--index", ".")
     (machine.vendors / "packaged.icd").unlink()
     panel = open_panel()
-    assert "doubler 1.0.0: failed" in panel.users.text()
+    assert re.fullmatch(r"doubler 1\.0\.0, pyopencl \S+: failed", panel.users.text())
 
     # The install waits for the prefix while the test holds its lock.
     with open(prefix / "clresolve-state/lock", "w") as lock:
@@ -184,7 +187,10 @@ def test_repair_restores_what_naparis_uninstall_button_deleted(machine, install,
 
     panel = open_panel()
     assert "doubler 1.0.0: failed" in panel.users.text()
-    panel.repair.click()
+    # Its own fix is a button beside the cause, and no command.
+    assert (panel.apply_fix.text(), panel.apply_fix.isVisible(), panel.repair.isVisible()) == ("Repair", True, False)
+    assert "clresolve install" not in panel.details.toPlainText()
+    panel.apply_fix.click()
     assert "doubler 1.0.0: ready" in settle(panel).users.text()
     assert panel.restart.isVisible()
     assert COMPUTED in python(sys.prefix, "import doubler").stdout
@@ -206,8 +212,9 @@ def test_it_gives_the_cause_of_a_plugins_failed_call(machine, open_panel, settle
     qtbot.waitUntil(lambda: "clBuildProgram failed" in panel.verdict.text(), timeout=PATIENCE)
     assert "pyopencl computes here, so the cause lies in the plugin's own kernel" in panel.details.toPlainText()
 
-    machine.fake("gpu", result="nobuild", source="pyopencl", build_log="internal error")
-    fail("clBuildProgram failed again")
+    machine.fake("gpu")
+    fail("clCreateCommandQueue failed: INVALID_OPERATION")
     details = open_panel().details.toPlainText()
-    assert "did not build on Fake GPU" in details
+    assert "clCreateCommandQueueWithProperties" in details
+    assert "Fake GPU" in details
     assert "clresolve run --device pocl-cpu" in details

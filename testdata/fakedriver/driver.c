@@ -245,6 +245,9 @@ static void *create_queue(void *context, void *device, uint64_t properties, int 
     return created(error);
 }
 
+/* pyopencl makes its queue in the way of OpenCL 2.0, and so fails on a driver that passes the probe. */
+static void *refuse_queue(void *context, void *device, void *properties, int *error) { return *error = -59, NULL; }
+
 static void *create_kernel(void *program, const char *name, int *error) { return created(error); }
 static int succeed(void) { return 0; }
 
@@ -300,7 +303,7 @@ static const struct { const char *name; int slot; void *address; } functions[] =
     {"clEnqueueReadBuffer", 48, read_buffer}, {"clEnqueueNDRangeKernel", 59, run_kernel},
     {"clRetainContext", 6, succeed}, {"clReleaseContext", 7, succeed}, {"clGetContextInfo", 8, context_info},
     {"clGetProgramInfo", 32, program_info}, {"clFinish", 47, succeed},
-    {"clRetainDevice", 94, succeed}, {"clReleaseDevice", 95, succeed},
+    {"clRetainDevice", 94, succeed}, {"clReleaseDevice", 95, succeed}, {"clCreateCommandQueueWithProperties", 123, refuse_queue},
 };
 
 static void *function_for_platform(void *self, const char *name) {

@@ -231,12 +231,11 @@ def users(report: Report) -> list[tuple[str, str]]:
 
 
 def problems(report: Report) -> list[Finding]:
-    """Return what is worth saying. Where the machine is at fault, its software's findings would only repeat that."""
+    """Return what is worth saying. A verdict that shares its fix with a fault of the machine would only repeat that."""
     found = [finding for finding in report.findings if finding.severity != "note"]
-    causes = [finding for finding in found if finding.plugin is None and finding.fixes]
-    if not any(cause.severity == "error" for cause in causes):
-        return found
-    return causes + [finding for finding in found if finding.plugin and finding.fixes and finding.code != "need-unmet"]
+    causes = [finding for finding in found if finding.plugin is None and finding.code != "need-unmet"]
+    mended = [cause.fixes[0] for cause in causes if cause.fixes]
+    return [finding for finding in found if finding in causes or not finding.fixes or finding.fixes[0] not in mended]
 
 
 def advice(findings: list[Finding]) -> list[str]:

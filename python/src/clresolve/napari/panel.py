@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import QSizeF, Qt, QTimer
 from qtpy.QtGui import QTextOption
 from qtpy.QtWidgets import (
     QApplication,
@@ -16,9 +16,9 @@ from qtpy.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLabel,
-    QPlainTextEdit,
     QProgressBar,
     QPushButton,
+    QTextEdit,
     QVBoxLayout,
     QWidget,
 )
@@ -135,9 +135,11 @@ class Panel(QWidget):
 
         self.verdict = plain_label("font-weight: bold")
         self.users = plain_label()
-        self.details = QPlainTextEdit()
+        self.details = QTextEdit()
         self.details.setReadOnly(True)
         self.details.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        if (document := self.details.document()) and (layout := document.documentLayout()):
+            layout.documentSizeChanged.connect(self._fit_details)
         self.copy_fix = self._button("Copy the fix", self._copy_fix)
         self.apply_fix = self._button("", self._apply_fix)
         self.choice = QComboBox()
@@ -170,12 +172,22 @@ class Panel(QWidget):
         button.clicked.connect(lambda: action())
         return button
 
+    def _fit_details(self, text: QSizeF) -> None:
+        """Keep the fix's button right under the cause."""
+        self.details.setMaximumHeight(int(text.height()) + 2 * self.details.frameWidth() + 2)
+
+    def _arrange_buttons(self) -> None:
+        """Leave out the one that stands beside the cause."""
+        buttons = (self.repair, self.install_driver, self.check_again, self.copy_report)
+        for i, button in enumerate(button for button in buttons if button is not self._fix_button):
+            self._actions.addWidget(button, i // 2, i % 2)
+        for button in buttons:
+            button.setHidden(button is self._fix_button)
+
     def _lay_out(self) -> None:
-        choice, actions, work = QHBoxLayout(), QGridLayout(), QHBoxLayout()
+        choice, self._actions, work = QHBoxLayout(), QGridLayout(), QHBoxLayout()
         choice.addWidget(QLabel("Device"))
         choice.addWidget(self.choice, 1)
-        for i, button in enumerate((self.repair, self.install_driver, self.check_again, self.copy_report)):
-            actions.addWidget(button, i // 2, i % 2)
         work.addWidget(self.progress, 1)
         work.addWidget(self.cancel)
         column = QVBoxLayout(self)
@@ -185,12 +197,13 @@ class Panel(QWidget):
         column.addWidget(self.copy_fix)
         column.addWidget(self.users)
         column.addLayout(choice)
-        column.addLayout(actions)
+        column.addLayout(self._actions)
         column.addWidget(self.step)
         column.addLayout(work)
         column.addWidget(self.outcome)
         column.addWidget(self.restart)
         column.addStretch(1)
+        self._arrange_buttons()
 
     def _start(self, doing: str, work: Callable[[Task], Any], done: Callable[[Any], None]) -> None:
         def end(result: Any, error: Exception | None) -> None:
@@ -270,14 +283,13 @@ class Panel(QWidget):
 
     def _show_findings(self, findings: list[Finding]) -> None:
         self._fix = next((finding.fixes[0] for finding in findings if finding.fixes), None)
-        # What the panel can do itself is offered beside the cause, and the row of buttons does not repeat it.
+        # What the panel can do itself is offered as a button, not as a command.
         own = {"with-runtime": self.install_driver, "repair": self.repair, "reinstall": self.repair}
         kinds = [fix.kind for finding in findings[:1] for fix in finding.fixes]
         self._fix_button = next((own[kind] for kind in kinds if kind in own), None)
         self.apply_fix.setText(self._fix_button.text() if self._fix_button else "")
         self.apply_fix.setVisible(self._fix_button is not None)
-        for button in own.values():
-            button.setVisible(button is not self._fix_button)
+        self._arrange_buttons()
         if self._fix and self._fix.kind in own:
             self._fix, findings = (
                 None,
