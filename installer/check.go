@@ -2,8 +2,12 @@ package installer
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/clresolve/clresolve/platforms"
 
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
@@ -37,7 +41,7 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 	if len(question.Plugins) == 1 && app.IsSoftwareFile(question.Plugins[0]) {
 		options.command = []string{absolutePath(question.Plugins[0])}
 	}
-	return p.do(ctx, options, func(j *job) error {
+	result, err := p.do(ctx, options, func(j *job) error {
 		// Under a sysroot the facts are another system's, whose software is not on this one's PATH.
 		listsOthers := len(question.Plugins) == 0 && question.Needs == nil && !j.isImage() && (options.Probe.Sysroot == "" || j.target.Env.Dir != "")
 		var installed func() []*app.Software
@@ -60,7 +64,7 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 			evidence.Plugins, refusal = j.examineRequest(ctx, asked.Request)
 		}
 		if refusal != nil && (!listsOthers || j.result.Machine == nil) {
-			return j.withSuggestions(refusal, asked.Index)
+			return j.withSuggestions(refusal, asked.Index, question.Plugins...)
 		}
 		if evidence.Programs, err = j.examinePrograms(ctx, asked.software); err != nil {
 			return err
@@ -86,6 +90,27 @@ func (p *Prefix) Check(ctx context.Context, question Question, options Options) 
 		}
 		return refusal
 	})
+	if options.Machine != nil && result.Machine != nil {
+		err = heedFailures(result, err)
+	}
+	return result, err
+}
+
+// heedFailures puts what went wrong on another computer before a prediction that finds no fault there, and returns the
+// check's error. It does so too where that computer showed no device, as it may have shown none only to that program.
+func heedFailures(result *Result, refusal error) error {
+	m := result.Machine
+	asked := slices.DeleteFunc(slices.Clone(m.Failures), func(f manifest.Finding) bool {
+		return f.Plugin != "" && !slices.ContainsFunc(result.Software, func(s resolver.Software) bool { return s.Profile.Name == f.Plugin })
+	})
+	failure, refused := errors.AsType[*resolver.Failure](refusal)
+	hasNoCause := refused && failure.Kind == resolver.KindUnknown || refusal == nil && result.Plan.Status != resolver.Failed
+	if len(asked) > 0 && (hasNoCause || m.Source == platforms.SourceClinfo && len(m.Devices) == 0) {
+		result.Plan, result.Software = nil, nil
+		return &manifest.Error{Findings: asked}
+	}
+	result.Findings = append(result.Findings, manifest.AsWarnings(m.Failures)...)
+	return refusal
 }
 
 // startListing looks for the installed software while the probe runs. The function that it returns waits for that.

@@ -1,10 +1,12 @@
 package installer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/profiles"
@@ -36,12 +38,16 @@ func (j *job) readQuestion(ctx context.Context, question Question) (s subjects, 
 			others = append(others, arg)
 			continue
 		}
-		found, err := j.target.InFile(arg)
+		found, mayImport, err := j.target.InFile(arg)
 		if err != nil {
 			return s, err
 		}
 		if s.software = append(s.software, found...); found == nil {
 			s.idle = append(s.idle, arg)
+		} else if mayImport {
+			j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeNeedUnknown, "",
+				"%s names no OpenCL software in its imports, so this is about all that its Python has.", arg),
+				"see what it really uses", manifest.Own("trace", "--", "COMMAND")))
 		}
 	}
 	if others == nil && question.Needs == nil && len(question.Plugins) > 0 {
@@ -95,7 +101,10 @@ func (j *job) addPluginsOf(name string, s *subjects) (isHost bool, err error) {
 	}
 	if len(s.software) == 0 && !s.hasPlugins() {
 		s.Given = append(s.Given, &manifest.Manifest{OpenCL: &manifest.Needs{}})
-		j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNotFound, "", "No plugin of %s that is installed uses OpenCL, so only the machine was checked.", name))
+		j.addFinding(finding(manifest.SeverityWarning, manifest.CodeNotFound, "", "No plugin of %s in %s says that it uses OpenCL, so only the machine was checked.", name, cmp.Or(j.target.Env.Dir, "the system's Python")))
+	} else if len(plugins) > 0 && !j.isImage() && !slices.ContainsFunc(plugins, func(p *app.Software) bool { return p.Installed }) {
+		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeNotFound, "", "No %s with an OpenCL plugin was found.", name),
+			"name its folder", manifest.Own("check", manifest.FoldName(name), "--app FOLDER")))
 	}
 	return true, nil
 }
@@ -128,8 +137,8 @@ func respell(wants []manifest.Requirement, index *manifest.Index) []manifest.Req
 	return wants
 }
 
-// withSuggestions adds to a failure what is known of the names that nothing has, and returns err.
-func (j *job) withSuggestions(err error, index *manifest.Index) error {
+// withSuggestions adds to a failure what is known of the names that nothing has, and returns err. args are the names as typed.
+func (j *job) withSuggestions(err error, index *manifest.Index, args ...string) error {
 	failure, refused := errors.AsType[*resolver.Failure](err)
 	for i := 0; refused && i < len(failure.Findings); i++ {
 		f := &failure.Findings[i]
@@ -138,10 +147,18 @@ func (j *job) withSuggestions(err error, index *manifest.Index) error {
 		}
 		fix := manifest.Fix{Summary: "see the software that clresolve knows by name", Commands: []manifest.Command{manifest.Own("profiles")}, Confidence: manifest.Documented}
 		at := len(f.Fixes)
-		if locate.IsFile(f.Plugin) {
-			fix.Summary, fix.Commands, at = "to check the file of that name, give its path", []manifest.Command{manifest.Own("check", shell.Quote(runtime.GOOS, "./"+f.Plugin))}, 0
+		typed := f.Plugin
+		if i := slices.IndexFunc(args, func(arg string) bool { return strings.EqualFold(arg, f.Plugin) }); i >= 0 {
+			typed = args[i]
+		}
+		if app.IsSoftwareFile("./" + typed) {
+			fix.Summary, fix.Commands, at = "to check the file of that name, give its path", []manifest.Command{manifest.Own("check", shell.Quote(runtime.GOOS, "./"+typed))}, 0
+		} else if locate.IsFile(typed) {
+			fix.Summary, fix.Commands, at = "the file of that name is no program; check the program that reads it, or watch that", []manifest.Command{manifest.Own("trace", "--", "COMMAND")}, 0
+		} else if locate.IsFolder(typed) {
+			fix.Summary, fix.Commands, at = "check the software in the folder of that name", []manifest.Command{manifest.Own("check", "--app", shell.Quote(runtime.GOOS, typed))}, 0
 		} else if j.target.HasPackage(f.Plugin) {
-			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and shows no sign of OpenCL; ask about the machine instead", []manifest.Command{manifest.Own("check")}, 0
+			fix.Summary, fix.Commands, at = f.Plugin+" is installed, and does not say that it uses OpenCL; ask about the machine instead", []manifest.Command{manifest.Own("check")}, 0
 		} else if near := wordlist.Nearest(manifest.FoldName(f.Plugin), j.target.KnownNames()); near != nil {
 			fix.Summary, fix.Commands, at = "did you mean "+wordlist.Join(near, "or")+"?", nil, 0
 		}

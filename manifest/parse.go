@@ -109,7 +109,8 @@ func Read(fileOrFolder string) (*Manifest, error) {
 	file := fileOrFolder
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		if file = defaultFile(fileOrFolder); file == "" {
-			return nil, Errorf(CodeUsage, "the folder %s holds no %s", fileOrFolder, wordlist.Join(defaultFileNames, "or"))
+			return nil, Errorf(CodeUsage, "the folder %s holds no %s", fileOrFolder, wordlist.Join(defaultFileNames, "or")).
+				WithFix("name the manifest or, for an application's or an environment's folder, give it as --app")
 		}
 	}
 	data, err := readUpTo(file, MaxSize)

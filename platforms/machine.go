@@ -50,6 +50,9 @@ type Machine struct {
 	// Process is the running program that the facts are about, if they are about one.
 	Process *Process `json:"process,omitempty"`
 
+	// Failures are those of programs on that computer, as a pasted error or a node's report tells of them.
+	Failures []manifest.Finding `json:"-"`
+
 	// Services and Sandboxed are the programs here that use OpenCL from outside the user's shell.
 	Services  []Service   `json:"services,omitempty"`
 	Sandboxed []Sandboxed `json:"sandboxed,omitempty"`

@@ -32,6 +32,9 @@ func wineBatch(w winePrefix) {
 		rig.Write(w, w.file("args.txt"), "")
 		w.contains(w.exits(125, append(start, "%OS%.tif")...), "in place of %OS%")
 	}
+	// As in cmd, a program in the current folder needs no path.
+	w.exits(0, "cmd", "/c", `cd /d C:\ & clresolve.exe run --prefix empty -- args here`)
+	w.contains(w.read(w.file("args.txt")), "[here]")
 
 	w.windowsEnvironment(`C:\forge`, `conda-meta\history`)
 	rig.Write(w, w.file(`condabin\mamba.bat`), forward)

@@ -86,19 +86,22 @@ func (d distribution) installedVersion() string {
 	return cmp.Or(d.header("Version")...)
 }
 
-// requirements returns the folded names of what it needs, without its extras.
-func (d distribution) requirements() (names []string) {
+// requirements returns the folded names of what it needs, and of what its extras do.
+func (d distribution) requirements() (needed, extras []string) {
 	lines := d.header("Requires-Dist")
 	if lines == nil && strings.HasSuffix(d.info, ".egg-info") {
 		always, _, _ := strings.Cut("\n"+d.read(d.info+"/requires.txt"), "\n[")
 		lines = strings.Split(always, "\n")
 	}
 	for _, line := range lines {
-		if _, marker, _ := strings.Cut(line, ";"); !strings.Contains(marker, "extra") {
-			names = append(names, manifest.FoldName(line[:strings.IndexAny(line+" ", " \r([<>=!~;@")]))
+		name := manifest.FoldName(line[:strings.IndexAny(line+" ", " \r([<>=!~;@")])
+		if _, marker, _ := strings.Cut(line, ";"); strings.Contains(marker, "extra") {
+			extras = append(extras, name)
+		} else {
+			needed = append(needed, name)
 		}
 	}
-	return names
+	return needed, extras
 }
 
 // entryPoints returns the values in each group.
@@ -169,7 +172,8 @@ func (d distribution) profile() (*manifest.Manifest, error) {
 	if err != nil || own == nil && builtIn != nil {
 		return builtIn, err
 	}
-	base := openCLRequirement(d.requirements())
+	needed, _ := d.requirements()
+	base := openCLRequirement(needed)
 	if own == nil && base == nil {
 		return nil, nil
 	} else if own == nil {

@@ -28,7 +28,7 @@ type Request struct {
 	Variables environ.Env
 	// StayInLaunch keeps the variables of a launch that they come from. Otherwise that is undone.
 	StayInLaunch bool
-	// OtherMachine leaves out the active environment and any launch, which belong to this one.
+	// OtherMachine leaves out the active environment, the default prefix's and any launch, which belong to this one.
 	OtherMachine bool
 	// ForOwner is for commands on the prefix's plugins, which go to the environment that it remembers. Only App overrules that.
 	ForOwner bool
@@ -193,6 +193,9 @@ func (t *Target) unnamedEnvironment(r Request) *Environment {
 	remembered, loader := t.remembered(r)
 	if t.Flags.Prefix == "" && t.Live != nil && t.Live.Number == 0 && !r.ForgetApp {
 		remembered = t.Store.SharedApp()
+	}
+	if r.OtherMachine && t.Flags.Prefix == "" && !r.ForOwner {
+		remembered = ""
 	}
 	// The active environment is ignored if the user has pointed at another application: with --loader, or with a
 	// --prefix that remembers an environment or a loader.

@@ -1,11 +1,8 @@
 package app
 
 import (
-	"bytes"
 	"cmp"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,11 +44,13 @@ func (t *Target) PluginsOf(name string) (plugins []*Software, isHost bool, err e
 	}
 	env := t.places()[i]
 	for _, d := range env.distributions() {
-		if !slices.ContainsFunc(h.entryPoints, d.hasEntryPoint) {
+		if points := d.entryPoints(); !slices.ContainsFunc(h.entryPoints, func(group string) bool { return points[group] != nil }) {
 			continue
 		}
 		if profile, _ := d.profile(); profile != nil { // Plain `check` tells of a manifest that cannot be read.
 			plugins = append(plugins, env.ofDistribution(profile, d))
+		} else if s := env.optionalUser(d.name); s != nil {
+			plugins = append(plugins, s)
 		}
 	}
 	return plugins, true, nil
@@ -75,9 +74,4 @@ func (t *Target) pluginsBeside(h host) (plugins []*Software) {
 		plugins = append(plugins, s)
 	}
 	return plugins
-}
-
-func (d distribution) hasEntryPoint(group string) bool {
-	listed, _ := fs.ReadFile(d.files, path.Join(d.info, "entry_points.txt"))
-	return bytes.Contains(listed, []byte("["+group+"]"))
 }

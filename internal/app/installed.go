@@ -139,6 +139,22 @@ func (e *Environment) named(name string) (*Software, error) {
 	return nil, nil
 }
 
+// optionalUser returns the package of that name if one of its extras is OpenCL software that is installed, or nil.
+// Too many packages have such an extra for them to be listed unasked.
+func (e *Environment) optionalUser(name string) *Software {
+	d, installed := e.byName()[manifest.FoldName(name)]
+	if !installed {
+		return nil
+	}
+	_, extras := d.requirements()
+	base := openCLRequirement(extras)
+	if base == nil || !e.binding(base).Installed {
+		return nil
+	}
+	rules := &manifest.Software{Without: manifest.WithoutPartial, Loader: manifest.LoaderUse{Through: base.Name}}
+	return e.ofDistribution(profiles.Complete(&manifest.Manifest{Name: d.name, OpenCL: base.OpenCL, Software: rules}), d)
+}
+
 func (e *Environment) ofCondaPackage(p condaPackage) *Software {
 	s := e.newSoftware(profiles.Complete(&manifest.Manifest{Name: p.name}), p.version, e.Dir)
 	s.Origin = manifest.OriginConda

@@ -38,29 +38,29 @@ func IsSoftwareFile(arg string) bool {
 	return suffix == ".whl" || isNotebook(arg) || isProgram(arg)
 }
 
-// InFile returns the software that a wheel, a program or a script is or imports. It may be none.
-func (t *Target) InFile(path string) ([]*Software, error) {
+// InFile returns the software that a wheel, a program or a script is or imports. It may be none. A script that names
+// none may import any of its Python's, and that is then what is returned.
+func (t *Target) InFile(path string) (found []*Software, mayImport bool, err error) {
 	if strings.EqualFold(filepath.Ext(path), ".whl") {
 		s, err := t.pythonPlace().readWheel(path)
 		if s == nil {
-			return nil, err
+			return nil, false, err
 		}
-		return []*Software{s}, nil
+		return []*Software{s}, false, nil
 	}
 	program := readProgram(t.Variables, path, t.scriptEnvironment())
 	if isNotebook(path) {
-		var err error
 		if program, err = readNotebook(t.Variables, path, t.scriptEnvironment()); err != nil {
-			return nil, err
+			return nil, false, err
 		} else if t.Named {
 			program.Env = t.Env
 		}
 	}
-	found, err := program.software()
-	if err == nil && found == nil && program.IsPython && program.Env != nil {
-		return program.Env.users() // It may import any of them.
+	if found, err = program.software(); err == nil && found == nil && program.IsPython && program.Env != nil {
+		found, err = program.Env.users()
+		return found, program.isScript, err
 	}
-	return found, err
+	return found, false, err
 }
 
 // OfProfile returns the first installed software of a profile, or else what installing it would give.
@@ -82,7 +82,7 @@ func (t *Target) Lookup(want manifest.Requirement) ([]*Software, error) {
 	for _, place := range t.places() {
 		if s, err := place.named(want.Name); err != nil {
 			return nil, err
-		} else if s != nil {
+		} else if s = cmp.Or(s, place.optionalUser(want.Name)); s != nil {
 			return []*Software{s.InRange(want.Range)}, nil
 		}
 	}

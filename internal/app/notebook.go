@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/environ"
@@ -32,11 +33,18 @@ func (c *cellText) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*string)(c))
 }
 
+// isForeign reports whether a magic gives the cell to a file or to another language.
+func (c cellText) isForeign() bool {
+	magic, isMagic := strings.CutPrefix(strings.TrimSpace(string(c)), "%%")
+	return isMagic && slices.Contains(strings.Fields("writefile file bash sh script cmd markdown html"), magic[:strings.IndexAny(magic+" ", " \t\r\n")])
+}
+
 // readNotebook returns a Jupyter notebook as a Python script. Its environment is that of its kernel or, where that is
 // the usual one or is not registered, the one given.
 func readNotebook(vars environ.Env, path string, usual *Environment) (*Program, error) {
 	var notebook struct {
-		Cells []struct {
+		Format int `json:"nbformat"`
+		Cells  []struct {
 			Type   string   `json:"cell_type"`
 			Source cellText `json:"source"`
 		} `json:"cells"`
@@ -51,14 +59,21 @@ func readNotebook(vars environ.Env, path string, usual *Environment) (*Program, 
 	if err == nil {
 		err = json.Unmarshal(textfile.DecodeLossy(data), &notebook)
 	}
+	if err == nil && 0 < notebook.Format && notebook.Format < 4 {
+		return nil, manifest.Errorf(manifest.CodeUsage, "the notebook %s has the old format %d", path, notebook.Format).WithFix("open it in Jupyter, and save it")
+	}
 	if err != nil || notebook.Cells == nil {
 		return nil, manifest.Errorf(manifest.CodeUsage, "%s cannot be read as a Jupyter notebook: %w", path, cmp.Or(err, errors.New("it has no cells")))
 	}
-	path, _ = filepath.Abs(path)
 	kernel := notebook.Metadata.Kernel
-	p := &Program{Path: path, Env: usual, vars: vars, isScript: true, IsPython: strings.EqualFold(cmp.Or(kernel.Language, "python"), "python"), code: []byte{}}
+	if !strings.HasPrefix(strings.ToLower(cmp.Or(kernel.Language, "python")), "python") {
+		return nil, manifest.Errorf(manifest.CodeNeedUnknown, "%s is a notebook in %s, and only Python's imports are read", path, kernel.Language).
+			WithFix("watch it run", manifest.Own("trace", "--", "jupyter execute NOTEBOOK"))
+	}
+	path, _ = filepath.Abs(path)
+	p := &Program{Path: path, Env: usual, vars: vars, isScript: true, IsPython: true, code: []byte{}}
 	for _, cell := range notebook.Cells {
-		if cell.Type == "code" {
+		if cell.Type == "code" && !cell.Source.isForeign() {
 			p.code = append(append(p.code, cell.Source...), '\n')
 		}
 	}

@@ -154,7 +154,7 @@ func (p *Program) imports() (found []*Software, err error) {
 		return nil, nil
 	}
 	env := cmp.Or(p.Env, newEnvironment(p.vars, "", "", nil))
-	statements := regexp.MustCompile(`(?m)(?:^\x{feff}?|;|:)[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))`)
+	statements := regexp.MustCompile(`(?m)(?:^\x{feff}?|;|:)[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|(?:import|%load_ext)[ \t]+([\w., \t]+))`)
 	code := p.code
 	if code == nil {
 		code = readFile(p.Path)

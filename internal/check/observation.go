@@ -115,7 +115,7 @@ func (j *prediction) incidents(o *obstacle) (found []manifest.Finding) {
 		for _, f := range process.Failures {
 			switch d := j.Machine.Device(f.Device); {
 			case f.State == platforms.StateCrashed && !f.IsOpenCLs():
-				add(manifest.SeverityWarning, manifest.CodeProgramCrashed, "", "%s crashed outside any OpenCL call: %s%s.",
+				add(manifest.SeverityWarning, manifest.CodeProgramCrashed, "", "%s crashed outside the OpenCL calls that are watched: %s%s.",
 					filepath.Base(process.Program), f.Detail, inModule(f.Module))
 			case o == nil && f.State == "" && f.Waited > 2*time.Second:
 				add(manifest.SeverityWarning, manifest.CodeProgramHung, f.Device, "When it was ended, %s had been in %s for %s.", j.title(), f.Call, f.Waited)

@@ -75,9 +75,17 @@ func (e Env) LookPath(name string) (string, error) {
 }
 
 // FindCommand looks for a command that the user typed as env(1) does. Unlike LookPath it goes through relative and
-// empty entries of PATH too, and it has a default for PATH. Windows has no such rules.
+// empty entries of PATH too, and it has a default for PATH. On Windows the current folder comes after PATH, as
+// cmd searches it and PowerShell does not.
 func (e Env) FindCommand(name string) (string, error) {
-	if runtime.GOOS == "windows" || strings.Contains(name, "/") {
+	if runtime.GOOS == "windows" {
+		path, err := e.LookPath(name)
+		if here, missing := exec.LookPath(`.\` + name); err != nil && missing == nil {
+			return filepath.Abs(here)
+		}
+		return path, err
+	}
+	if strings.Contains(name, "/") {
 		return e.LookPath(name)
 	}
 	var denied error

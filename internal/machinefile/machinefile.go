@@ -28,8 +28,6 @@ type Named struct {
 	Machine *platforms.Machine
 	// Node is nil unless the file is a node's report.
 	Node *Node
-	// Shows holds what a program's error in the same text, or a node's failed proof, shows.
-	Shows []manifest.Finding
 }
 
 // Load reads a file as Parse does or, if there is no such file, the fleet machine of that name.

@@ -60,14 +60,17 @@ func parseReport(data []byte) (Named, error) {
 	case m == nil:
 		return Named{Node: report.Node}, nil
 	}
-	return Named{Machine: m, Node: report.Node, Shows: report.Node.failures()}, complete(m)
+	m.Failures = report.Node.failures()
+	return Named{Machine: m, Node: report.Node}, complete(m)
 }
 
 // failures returns what the node saw go wrong, which a prediction from its facts would miss. n may be nil.
 func (n *Node) failures() (findings []manifest.Finding) {
 	for i := 0; n != nil && i < len(n.Verdicts); i++ {
 		if v := n.Verdicts[i]; v.Basis == resolver.Observed && v.Status != resolver.Ready {
-			findings = append(findings, manifest.Errorf(manifest.CodeProofFailed, "On %s itself, %s did not compute: %s.", n.Name, v.Name, v.Reason).Findings...)
+			failure := manifest.Errorf(manifest.CodeProofFailed, "On %s itself, %s did not compute: %s.", n.Name, v.Name, v.Reason).Findings[0]
+			failure.Plugin = v.Name
+			findings = append(findings, failure)
 		}
 	}
 	return findings

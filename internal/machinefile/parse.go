@@ -45,12 +45,16 @@ func Read(data []byte) (Named, error) {
 	if !showsNoDevice && (m == nil || m.Source != platforms.SourceClinfo) {
 		return Named{Machine: m}, err
 	}
-	evidence := paste.Read(clinfo.Lines(data))
+	var listed []string
+	for i := 0; m != nil && i < len(m.Devices); i++ {
+		listed = append(listed, m.Devices[i].Name)
+	}
+	evidence := paste.Read(clinfo.Lines(data), listed...)
 	switch {
 	case showsNoDevice && evidence.Findings != nil:
 		failure.Findings = evidence.Findings
-	case evidence.OfProgram:
-		return Named{Machine: m, Shows: evidence.Findings}, err
+	case evidence.OfProgram && m != nil:
+		m.Failures = evidence.Findings
 	}
 	return Named{Machine: m}, err
 }

@@ -11,7 +11,7 @@ import (
 // faultsAreFatal is false, as the library also sees the exceptions that a program goes on to handle.
 const faultsAreFatal = false
 
-func faultName(code uint32) string { return fmt.Sprintf("exception %#X", code) }
+func faultName(code uint32) string { return fmt.Sprintf("exception 0x%X", code) }
 
 // linkerError puts the number of a Windows error into words.
 func linkerError(number string) string {

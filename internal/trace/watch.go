@@ -116,7 +116,7 @@ func (t *Trace) Ending() string {
 	case t.ExitCode == nil:
 		return "it was stopped"
 	case *t.ExitCode > 0xFFFF:
-		return fmt.Sprintf("exit status %#X", *t.ExitCode)
+		return fmt.Sprintf("exit status 0x%X", *t.ExitCode)
 	}
 	return "exit status " + strconv.Itoa(*t.ExitCode)
 }

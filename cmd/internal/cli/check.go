@@ -15,7 +15,6 @@ import (
 	"github.com/clresolve/clresolve/internal/output"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -128,12 +127,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if err != nil {
 		return &installer.Result{}, err
 	}
-	// That one program saw no device says little of the machine, so what it met is the answer.
-	if in.seenThere != nil && options.Machine.Source == platforms.SourceClinfo && len(options.Machine.Devices) == 0 && bugReport == "" {
-		return &installer.Result{}, &manifest.Error{Findings: in.seenThere}
-	}
 	result, err := prefix.Check(ctx, question, options)
-	result.Findings = append(result.Findings, manifest.AsWarnings(in.seenThere)...)
 	in.reportTarget(result)
 	in.out.NoUsers = result.NoUsers
 	in.report.SetSoftware(result.Software)
@@ -161,6 +155,8 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	}
 	findings := in.report.Findings
 	if failure, refused := errors.AsType[*resolver.Failure](err); refused {
+		findings = failure.Findings
+	} else if failure, explained := errors.AsType[*manifest.Error](err); explained {
 		findings = failure.Findings
 	}
 	return result, cmp.Or(in.writeBugReport(bugReport, result, findings, question.Plugins), err)

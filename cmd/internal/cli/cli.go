@@ -37,8 +37,6 @@ type invocation struct {
 	progress  progress
 	// opened is the folder of the prefix that was opened. Another may answer in place of the default one.
 	opened string
-	// seenThere holds the failures of programs that the --machine file tells of.
-	seenThere []manifest.Finding
 	// started is whether the command line was understood.
 	started bool
 	// footer, if set, writes what belongs after the verdict, even if that is a failure.

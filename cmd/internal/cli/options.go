@@ -24,7 +24,7 @@ func (in *invocation) options() (installer.Options, error) {
 			WithFix("use `check --fleet` to compare several, or `resolve -o FILE` to lock for several")
 	}
 	if len(machines) == 1 {
-		options.Machine, in.seenThere = machines[0].Machine, machines[0].Shows
+		options.Machine = machines[0].Machine
 		in.out.OS, in.errs.OS = options.Machine.OS, options.Machine.OS
 	}
 	return options, err

@@ -54,7 +54,7 @@ func (in *invocation) showChoice(result *installer.Result) {
 	}
 	switch choice := in.report.Choice; {
 	case choice == resolver.ChoiceAuto:
-		in.out.Marked(text.Good, "%s will take the device that suits the plugins best.", who)
+		in.out.Marked(text.Good, "%s will take the best device that fits.", who)
 	case choice == resolver.ChoiceNone:
 		in.out.Marked(text.Good, "%s will have OpenCL switched off.", who)
 	case result.Plan == nil:

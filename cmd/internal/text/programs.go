@@ -117,7 +117,7 @@ func joinCandidates(s resolver.Software, names []string) string {
 
 func lookedAt(s resolver.Software, m *platforms.Machine) string {
 	var parts []string
-	if !s.Installed && m.Source == platforms.SourceProbe {
+	if isTold := s.Status != resolver.Ready && s.Findings[0].Code == manifest.CodeNotFound; !s.Installed && !isTold && m.Source == platforms.SourceProbe {
 		parts = append(parts, "It is not installed.")
 	} else if s.Installed && s.Program != "" {
 		parts = append(parts, "Program: "+s.Program+".")

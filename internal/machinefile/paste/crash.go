@@ -40,7 +40,7 @@ func crashIn(lines []string) (_ *clue, blamed bool) {
 			}, line}, true
 		}
 	}
-	if !slices.ContainsFunc(lines, aboutOpenCL().MatchString) {
+	if !sawFrame && !slices.ContainsFunc(lines, aboutOpenCL().MatchString) {
 		return nil, false
 	}
 	return &clue{symptom{code: manifest.CodeNeedUnknown, shows: "The program crashed, and no driver is named in its stack.", cannot: "whether OpenCL was to blame"}, lines[at]}, false

@@ -2,8 +2,11 @@
 package paste
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/wordlist"
 
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
@@ -26,12 +29,12 @@ type clue struct {
 type Evidence struct {
 	// Findings is nil if it shows nothing. The first is an error, and ends its fixes with the one command to ask for.
 	Findings []manifest.Finding
-	// OfProgram is whether it tells where the program ran or crashed, which clinfo's output cannot.
+	// OfProgram is whether some of it must be a program's, and cannot be clinfo's.
 	OfProgram bool
 }
 
-// Read returns what the lines show.
-func Read(text []string) Evidence {
+// Read returns what the lines show. listed names the devices that clinfo lists in the same text.
+func Read(text []string, listed ...string) Evidence {
 	lines := make([]string, len(text))
 	for i, line := range text {
 		lines[i] = strings.TrimSpace(strings.ToValidUTF8(line[:min(len(line), maxLine)], ""))
@@ -61,6 +64,10 @@ func Read(text []string) Evidence {
 			}
 			summary += " It ran in the conda environment " + env.dir + ", " + loader + "."
 		}
+		if i == 0 && len(listed) > 0 {
+			summary += " clinfo does list " + wordlist.Join(listed, "and") + "."
+			c.code, c.cannot = cmp.Or(besideDevices[c.code].code, c.code), cmp.Or(besideDevices[c.code].cannot, c.cannot)
+		}
 		findings = append(findings, manifest.Finding{
 			Code: c.code, Severity: manifest.SeverityError, Summary: summary + " The text cannot show " + c.cannot + ".", Evidence: []string{c.line},
 		})
@@ -68,7 +75,7 @@ func Read(text []string) Evidence {
 	if findings != nil {
 		findings[0].Fixes = append(findings[0].Fixes, askFor(env, ofLoader))
 	}
-	return Evidence{findings, findings != nil && (blamed || env.dir != "")}
+	return Evidence{findings, findings != nil && (blamed || env.dir != "" || slices.ContainsFunc(lines, ofProgram().MatchString))}
 }
 
 // askFor returns the command whose output says the rest.

@@ -38,6 +38,8 @@ func TestWhatAPasteShows(t *testing.T) {
 		{"0.03 [opencl_init] could not get platforms: -1001", "driver-missing", "no OpenCL platform"},
 		{"ATTENTION! No OpenCL, HIP or CUDA compatible platform found.", "driver-missing", "no OpenCL platform"},
 		{"lightgbm.basic.LightGBMError: No OpenCL device found", "need-unmet", "no OpenCL device"},
+		{"[LightGBM] [Fatal] GPU Tree Learner was not enabled in this build.", "need-unmet", "build of LightGBM has no OpenCL"},
+		{"EXCEPTION_ACCESS_VIOLATION\nC  [jhdf5.dll+0x1d]\nDynamic libraries:\n0x7f - 0x8f C:\\igdrcl64.dll", "need-unknown", "no driver is named"},
 		{"clGetDeviceIDs(-1)", "need-unmet", "no OpenCL device"},
 		{"pyopencl._cl.RuntimeError: clBuildProgram failed: BUILD_PROGRAM_FAILURE", "kernel-failed", "clresolve trace"},
 		{"pyopencl._cl.LogicError: create_buffer failed: INVALID_BUFFER_SIZE", "call-failed", "refused the memory"},
@@ -82,6 +84,7 @@ func TestWhatShowsNothing(t *testing.T) {
 		"import pyopencl\nImportError: /lib/libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by scipy.so)",
 		"if (err == CL_DEVICE_NOT_FOUND) return;", "---> 12 except pyopencl.status_code.OUT_OF_RESOURCES:",
 		"pyopencl-2024.1 on linux-64, error-free", "OpenCL is fast: error 0",
+		"Semaphore types  <printDeviceInfo:105: get CL_DEVICE_SEMAPHORE_TYPES_KHR : error -30>",
 	} {
 		if got := told(text); got != "" {
 			t.Errorf("%q: %s", text, got)

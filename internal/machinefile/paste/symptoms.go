@@ -39,6 +39,10 @@ var symptoms = []symptom{
 		manifest.CodeNeedUnknown, "pyopencl could not load a DLL, as it cannot where there is no OpenCL.dll.", "which DLL that is", true,
 	},
 	{
+		`GPU Tree Learner was not enabled`,
+		manifest.CodeNeedUnmet, "This build of LightGBM has no OpenCL, whatever the driver.", "where that build came from", false,
+	},
+	{
 		`PLATFORM_NOT_FOUND_KHR|(?i:\bno (?:OpenCL|CL)[\w ,-]{0,30} platforms?\b)`,
 		manifest.CodeDriverMissing, "The program's loader found no OpenCL platform.", "whether a driver is absent, hidden or fails to load", true,
 	},
@@ -64,6 +68,13 @@ var symptoms = []symptom{
 	},
 }
 
+// besideDevices holds what changes in a symptom where clinfo shows that there is a driver.
+var besideDevices = map[manifest.Code]symptom{
+	manifest.CodeLoaderMissing: {cannot: "why the program does not find clinfo's loader"},
+	manifest.CodeDriverMissing: {code: manifest.CodeDriverHidden, cannot: "whether that driver is hidden from the program or fails to load in it"},
+	manifest.CodeNeedUnmet:     {cannot: "why the program did not take it"},
+}
+
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -75,15 +86,19 @@ var (
 		}
 		return compiled
 	})
-	aboutOpenCL = lazy(`(?i:opencl)|\bCL[_ ]|\b_?cl[A-Z][a-z]|\b_cl\b`)
+	aboutOpenCL = lazy(`(?i:opencl)|\bCL[_ ]|\b_?cl[A-Z][a-z]|\b_cl\b|GPU Tree Learner`)
+	// ofProgram matches an exception of Python or Java.
+	ofProgram = lazy(`^Traceback \(most recent|^Exception in thread|^[\w.]+(?:Error|Exception): `)
 	// sourceCode matches the lines that a traceback or a compiler quotes, which name errors that did not happen.
 	sourceCode = lazy(`^(?:-*> *)?\d+ |^(?:if|elif|except|raise|case|return|#define)\b|[=!]=`)
-	errorCode  = lazy(`(?i:error|code|failed|returned|platforms|\w\()[^\w-]{0,4}(-\d{1,4})\b`)
+	// clinfoError matches a query of clinfo's own that a driver refused, as healthy ones do.
+	clinfoError = lazy(`<\w+:\d+: [^<>]* error -?\d+>`)
+	errorCode   = lazy(`(?i:error|code|failed|returned|platforms|\w\()[^\w-]{0,4}(-\d{1,4})\b`)
 )
 
 // symptomOf returns what one line shows, or nil.
 func symptomOf(line string) *clue {
-	if !aboutOpenCL().MatchString(line) || sourceCode().MatchString(line) {
+	if !aboutOpenCL().MatchString(line) || sourceCode().MatchString(line) || clinfoError().MatchString(line) {
 		return nil
 	}
 	named := line
