@@ -43,8 +43,8 @@ func (j *job) examineFiles(ctx context.Context, plan *resolver.Plan, askPython b
 		found[e.Manifest.Name] = files
 	}
 	if file := j.store.DamagedHookFile(j.live); file != "" {
-		j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
-			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it", manifest.Own("install")))
+		j.addFinding(withReinstall(finding(manifest.SeverityWarning, manifest.CodeFileModified, "",
+			"%s is missing or has been changed, so the application finds its plugins only under `clresolve run`.", file), "restore it"))
 	}
 	return found
 }
@@ -108,7 +108,7 @@ func (j *job) whyUnusable(e *store.Entry) *manifest.Finding {
 	if damage[i].Kind == store.Unreadable {
 		advice = "have the prefix's owner restore its permissions"
 	}
-	cause := withFix(finding(manifest.SeverityError, manifest.CodeFileModified, name, "%s cannot run: %s %s.", name, file, damage[i].Problem), advice, manifest.Own("install"))
+	cause := withReinstall(finding(manifest.SeverityError, manifest.CodeFileModified, name, "%s cannot run: %s %s.", name, file, damage[i].Problem), advice)
 	cause.File = file
 	return &cause
 }

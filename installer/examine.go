@@ -84,9 +84,8 @@ func (j *job) examineInstalled(ctx context.Context) (*check.Plugins, error) {
 		return slices.ContainsFunc(f.Fixes, func(fix manifest.Fix) bool { return fix.Kind == manifest.FixReinstall })
 	})
 	if !isAdvised && again.plan(ctx) == nil && again.changesBuilds() {
-		stale := withFix(finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, "",
-			"The installed builds are no longer the best for this machine."), "choose the builds again", manifest.Own("install"))
-		stale.Fixes[0].Kind = manifest.FixReinstall
+		stale := withReinstall(finding(manifest.SeverityWarning, manifest.CodeFallbackChosen, "",
+			"The installed builds are no longer the best for this machine."), "choose the builds again")
 		if slices.ContainsFunc(again.chosen.Plugins, hasUnrunTests) {
 			stale.Summary = "Other builds may suit this machine better, if their kernels pass their tests."
 		}

@@ -23,6 +23,13 @@ func withFix(f manifest.Finding, summary string, commands ...manifest.Command) m
 	return f
 }
 
+// withReinstall adds the fix of running `install` with no argument.
+func withReinstall(f manifest.Finding, summary string) manifest.Finding {
+	f = withFix(f, summary, manifest.Own("install"))
+	f.Fixes[len(f.Fixes)-1].Kind = manifest.FixReinstall
+	return f
+}
+
 // warnIfYanked tells of a release that the indexes have yanked since a lock or the prefix recorded it.
 func (j *job) warnIfYanked(published *manifest.Index, m *manifest.Manifest) {
 	for _, release := range published.Releases(m.Name) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -194,6 +195,10 @@ func serializeContent(g *store.Generation) string {
 	return serialize(&bare)
 }
 
+// changesBuilds reports whether the plan takes other builds. The same one in a new folder, as after damage, is no change.
 func (in *installation) changesBuilds() bool {
-	return len(in.missingFrom(in.live, in.next))+len(in.missingFrom(in.next, in.live)) > 0
+	builds := func(g *store.Generation) []string {
+		return slices.Sorted(slices.Values(mapped(g.Entries, func(e store.Entry) string { return fmt.Sprintln(e.Manifest.Name, e.Manifest.Version, e.Artifact) })))
+	}
+	return !slices.Equal(builds(in.live), builds(in.next))
 }

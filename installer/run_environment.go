@@ -104,8 +104,8 @@ func (j *job) warnOfMissingFolders() {
 	for _, pkg := range j.result.State.Packages {
 		// Looking at "." inside it takes permission to enter.
 		if _, err := os.Stat(pkg.Path + "/."); pkg.Path != "" && err != nil {
-			j.addFinding(withFix(finding(manifest.SeverityWarning, manifest.CodeFileModified, pkg.Manifest.Name,
-				"%s will not work, as its folder cannot be opened: %v.", pkg.Manifest.Name, errors.Unwrap(err)), "restore it", manifest.Own("install")))
+			j.addFinding(withReinstall(finding(manifest.SeverityWarning, manifest.CodeFileModified, pkg.Manifest.Name,
+				"%s will not work, as its folder cannot be opened: %v.", pkg.Manifest.Name, errors.Unwrap(err)), "restore it"))
 		}
 	}
 }

@@ -189,7 +189,7 @@ def test_repair_restores_what_naparis_uninstall_button_deleted(machine, install,
     assert "doubler 1.0.0: failed" in panel.users.text()
     # Its own fix is a button beside the cause, and no command.
     assert (panel.apply_fix.text(), panel.apply_fix.isVisible(), panel.repair.isVisible()) == ("Repair", True, False)
-    assert "clresolve install" not in panel.details.toPlainText()
+    assert re.fullmatch(r"doubler cannot run: \S+ is missing\.", panel.details.toPlainText())
     panel.apply_fix.click()
     assert "doubler 1.0.0: ready" in settle(panel).users.text()
     assert panel.restart.isVisible()

@@ -282,7 +282,6 @@ class Panel(QWidget):
         self.choice.setCurrentIndex(self.choice.findData(overview.choice))
 
     def _show_findings(self, findings: list[Finding]) -> None:
-        self._fix = next((finding.fixes[0] for finding in findings if finding.fixes), None)
         # What the panel can do itself is offered as a button, not as a command.
         own = {"with-runtime": self.install_driver, "repair": self.repair, "reinstall": self.repair}
         kinds = [fix.kind for finding in findings[:1] for fix in finding.fixes]
@@ -290,11 +289,9 @@ class Panel(QWidget):
         self.apply_fix.setText(self._fix_button.text() if self._fix_button else "")
         self.apply_fix.setVisible(self._fix_button is not None)
         self._arrange_buttons()
-        if self._fix and self._fix.kind in own:
-            self._fix, findings = (
-                None,
-                [replace(finding, fixes=[]) if finding.fixes[:1] == [self._fix] else finding for finding in findings],
-            )
+        by_button = [kind for kind, button in own.items() if button is self._fix_button]
+        findings = [replace(f, fixes=[]) if f.fixes and f.fixes[0].kind in by_button else f for f in findings]
+        self._fix = next((finding.fixes[0] for finding in findings if finding.fixes), None)
         self.details.setPlainText("\n".join(map(printable, advice(findings))))
         self.details.setVisible(bool(findings))
         self.copy_fix.setVisible(self._fix is not None)
