@@ -22,6 +22,16 @@ func addNeedsOfBuild(needs *manifest.Needs, f *trace.Failure, d *platforms.Devic
 			needs.Extensions = append(slices.Clip(needs.Extensions), name)
 		}
 	}
+	features := regexp.MustCompile(`__opencl_c_\w+`).FindAllString(errors, -1)
+	// From OpenCL C 2.0 a plain pointer is generic. It is private only on a device that lacks that.
+	if regexp.MustCompile(`-cl-std=CL[23]`).MatchString(f.Options) && regexp.MustCompile(` to [a-z ]*'[a-z ]*__private .*changes address space`).MatchString(errors) {
+		features = append(features, "__opencl_c_generic_address_space")
+	}
+	for _, name := range features {
+		if has, known := d.HasFeature(name); known && !has && !slices.Contains(needs.Features, name) {
+			needs.Features = append(slices.Clip(needs.Features), name)
+		}
+	}
 	if std := regexp.MustCompile(`-cl-std=CL(\d\.\d)`).FindStringSubmatch(f.Options); std != nil {
 		if floor, err := manifest.ParseFloor(std[1]); err == nil && len(d.Meets(&manifest.Needs{Version: floor}).Unmet) > 0 {
 			needs.Version = floor
@@ -46,6 +56,14 @@ func (j *prediction) failedBuild() (o *obstacle) {
 		o = j.blameDriver(j.observed(manifest.CodeKernelFailed, nil, "its kernel did not build%s, and neither does the simplest", j.place()))
 	case len(lacks) > 0:
 		o = j.orMachine(j.observed(manifest.CodeNeedUnmet, nil, "its kernel did not build on %s, which %s", deviceWords(d), lacks[0].Text))
+	case j.hasDecimalCommas():
+		name := j.numericLocale()
+		fix := fixes(manifest.FixSetVariables, "have it write numbers with a point")
+		fix[0].Env = map[string]string{name: "C"}
+		o = j.observed(manifest.CodeKernelFailed, fix, "it wrote numbers into its kernel with a decimal comma, as your locale has them")
+	case regexp.MustCompile(`-I ?"[^"]* `).MatchString(f.Options) && regexp.MustCompile(`(?i)not found|cannot open|invalid.*option`).MatchString(f.Log+f.Detail):
+		o = j.observed(manifest.CodeKernelFailed, fixes(manifest.FixInvestigate, "move it to a folder that has no space in its path"),
+			"its kernel did not build%s, most likely as an include folder has a space in its path, which some drivers cannot take", j.place())
 	case mended:
 		o = j.blameDriver(j.observed(manifest.CodeKernelFailed, nil, "its kernel did not build%s, though it can be built here", j.place()))
 	case pointsAtSource:
@@ -53,11 +71,26 @@ func (j *prediction) failedBuild() (o *obstacle) {
 		if slices.ContainsFunc(j.Seen.Trials, func(t Trial) bool { return t.Device != nil && t.Device.Driver != f.Driver && t.Replay != Untried }) {
 			o.summary += " The other drivers here refuse it too, so no driver is to blame."
 		} else {
-			o.summary += " The driver builds other kernels, so it is probably not to blame."
+			o.summary += " The driver builds other kernels. No other compiler was tried on this one."
 		}
 	default:
 		o = j.blameDriver(j.observed(manifest.CodeKernelFailed, nil, "the driver's compiler failed%s (%s), and named no mistake in the kernel", j.place(), f.Detail))
 	}
 	o.log = buildlog.ErrorLines(f.Log)
 	return o
+}
+
+// numericLocale returns the variable to set for the process to write numbers as C does.
+func (j *prediction) numericLocale() string {
+	if j.process.Variables.Get("LC_ALL") != "" {
+		return "LC_ALL"
+	}
+	return "LC_NUMERIC"
+}
+
+// hasDecimalCommas reports whether a failed build holds a number such as 0,5f, which no compiler takes.
+func (j *prediction) hasDecimalCommas() bool {
+	f := j.failure
+	return f != nil && f.Call == trace.CallBuild && j.Machine.OS != "windows" && strings.Contains(f.Log, "constant") &&
+		regexp.MustCompile(`[^\w.]\d+,\d+f\b`).MatchString(f.Source+" "+f.Options)
 }

@@ -5,15 +5,17 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/clresolve/clresolve/internal/shell"
 
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"
-	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -27,6 +29,8 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 	// A driver that only this process could not load is a better reason than any that a profile has.
 	lostDriver := j.unloadableDriver() != "" && len(j.process.Offered()) == 0
 	switch {
+	case f == nil && j.process != nil && j.process.Crash() != nil && (lackedFunction(j.process, j.Machine) != nil || j.Proof == nil && !j.process.IsThwarted()):
+		return j.ownCrash()
 	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && !lostDriver:
 		return predicted
 	case f == nil && j.Proof != nil:
@@ -164,6 +168,9 @@ func (j *prediction) noUse(predicted *obstacle) *obstacle {
 	}
 	o.summary = fmt.Sprintf("%s was not seen to use OpenCL, and ended with %s.", j.title(), t.Ending())
 	switch {
+	case t.LeftRunning:
+		o.fixes = fixes(manifest.FixInvestigate, "it left other processes running, so watch those too",
+			manifest.Own("trace", "--for 1m -- "+shell.Join(runtime.GOOS, j.Seen.Command...)))
 	case len(t.Idle) > 0:
 		o.summary = fmt.Sprintf("%s did not use OpenCL: it had the loader %s, never called it, and ended with %s.", j.title(), t.Idle[0].Loader, t.Ending())
 		o.fixes = fixes(manifest.FixChooseDevice, cmp.Or(j.rules.Choosing, "go by its own messages, or switch OpenCL on and choose a device in its own settings"))
@@ -178,40 +185,6 @@ func (j *prediction) noUse(predicted *obstacle) *obstacle {
 		o.summary, o.fixes = o.summary+" By its profile, "+predicted.reason+".", predicted.fixes
 	}
 	return o
-}
-
-// noKernel applies where no call failed, and none launched a kernel.
-func (j *prediction) noKernel() (o *obstacle) {
-	p, wanted := j.process, "no device"
-	if types := p.Wanted(); types != nil {
-		wanted = "no " + wordlist.Join(mapped(types, func(t manifest.DeviceType) string { _, noun, _ := strings.Cut(t.Noun(), " "); return noun }), "or")
-	}
-	hasPlatform := slices.ContainsFunc(p.Drivers, func(d trace.Driver) bool { return d.Platforms > 0 })
-	asked := slices.IndexFunc(p.Drivers, func(d trace.Driver) bool { return len(d.Asked) > 0 })
-	switch offered := p.Offered(); {
-	case j.Choice == resolver.ChoiceNone && !hasPlatform:
-		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")), "you have switched OpenCL off")
-	case p.Variables != nil && p.Variables.Get(probe.DeviceVariable) == resolver.ChoiceNone && !hasPlatform:
-		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixRun, "start it with every device", manifest.Own("run", "--device", "auto", "--", "COMMAND")),
-			"you have switched OpenCL off for its launch")
-	case len(offered) > 0 && len(p.Builds) > 0:
-		o = j.observed(manifest.CodeNeedUnmet, nil, "it built its kernels, and launched none")
-	case len(offered) > 0:
-		o = j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, cmp.Or(j.rules.Choosing, "if it is meant to compute, look in its own settings and log for the device that it wants")),
-			"it was offered %s, and built no kernel", wordlist.Join(mapped(offered, func(d trace.Device) string { return d.ID }), "and"))
-	case j.unloadableDriver() != "" && (!hasPlatform || j.fit.Diagnosis != nil):
-		o = j.observed(manifest.CodeDriverUnloadable, nil, "it could not load the driver %s", filepath.Base(j.unloadableDriver()))
-	case !hasPlatform:
-		o = j.observed(manifest.CodeNeedUnmet, nil, "its loader found no driver that works")
-	case asked < 0:
-		o = j.observed(manifest.CodeNeedUnmet, nil, "it asked none of the platforms for a device, so it may want another vendor's")
-	case p.AskedFirstOnly() && j.best() != nil:
-		o = j.observed(manifest.CodeNeedUnmet, nil, "it asked only %s, which has %s", filepath.Base(p.Drivers[asked].Library), wanted)
-	default:
-		o = j.observed(manifest.CodeNeedUnmet, nil, "it was offered %s", wanted)
-	}
-	o.evidence = account(p)
-	return j.orMachine(o)
 }
 
 func mapped[T, U any](list []T, f func(T) U) (out []U) {
@@ -315,7 +288,7 @@ func (j *prediction) crashOrHang() (o *obstacle) {
 }
 
 func authorFixes() []manifest.Fix {
-	return fixes(manifest.FixInvestigate, "mend the program, or send this to its authors: another driver is unlikely to help")
+	return fixes(manifest.FixInvestigate, "mend the program, or send this to its authors")
 }
 
 // culprit is who is to blame for a call's error.

@@ -92,7 +92,7 @@ func withMachineWarnings(findings []manifest.Finding, m *platforms.Machine, isLa
 		})
 		switch {
 		case f.Severity != manifest.SeverityWarning || m.Loader.Absent():
-		case isLaunched && slices.Contains([]manifest.Code{manifest.CodeDriverHidden, manifest.CodeDriverUnregistered, manifest.CodeDriverDisabled}, f.Code):
+		case isLaunched && isOutOfSight(f):
 		case i < 0:
 			findings = append(findings, f)
 		case findings[i].Severity == manifest.SeverityNote:

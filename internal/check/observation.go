@@ -45,6 +45,11 @@ func (s *Observation) addNeeds(needs *manifest.Needs, m *platforms.Machine) {
 	if f := process.Fatal(); f != nil && f.Call == trace.CallBuild && m.Device(f.Device) != nil {
 		addNeedsOfBuild(needs, f, m.Device(f.Device))
 	}
+	if lackedFunction(process, m) != nil {
+		// Naming no features lets in a 3.0 device that lacks 2.0's optional ones.
+		needs.Version, _ = manifest.ParseFloor("2.0")
+		needs.Features = append([]string{}, needs.Features...)
+	}
 }
 
 // recordObservation puts the facts of the run in place of the predicted ones.
@@ -114,6 +119,7 @@ func (j *prediction) incidents(o *obstacle) (found []manifest.Finding) {
 	for _, process := range t.Processes {
 		for _, f := range process.Failures {
 			switch d := j.Machine.Device(f.Device); {
+			case process == j.process && o != nil && o.code == manifest.CodeProgramCrashed && j.failure == nil: // The verdict says so.
 			case f.State == platforms.StateCrashed && !f.IsOpenCLs():
 				add(manifest.SeverityWarning, manifest.CodeProgramCrashed, "", "%s crashed outside the OpenCL calls that are watched: %s%s.",
 					filepath.Base(process.Program), f.Detail, inModule(f.Module))

@@ -37,7 +37,7 @@ type Trial struct {
 	Device *platforms.Device
 	// Loader takes the place of its own. With LoaderName it is found under that name.
 	Loader, LoaderName string
-	// NeedsRerun is true of a device of a type that it did not ask for. Only the program knows whether it would take that.
+	// NeedsRerun is true of a change that a replay cannot judge, such as a device of a type that it did not ask for.
 	NeedsRerun bool
 
 	Replay, Rerun Result
@@ -93,7 +93,7 @@ func (p Program) Trials(systemLoader string) (trials []Trial) {
 	}
 	for _, fix := range o.fixes {
 		if len(fix.Env) > 0 && len(fix.Commands) == 0 {
-			trials = append(trials, Trial{Fix: fix, Variables: fix.Env})
+			trials = append(trials, Trial{Fix: fix, Variables: fix.Env, NeedsRerun: j.hasDecimalCommas()})
 		}
 	}
 	devices := j.deviceTrials()

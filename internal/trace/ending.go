@@ -51,6 +51,9 @@ func (r *record) ending(p *Process, t *Trace, waited func(call) time.Duration, p
 		f.Detail = t.Ending()
 	}
 	if len(calls) == 0 {
+		if f.CalledNull = r.CalledNull != 0; f.CalledNull {
+			f.device = int(r.Current)
+		}
 		if slices.ContainsFunc(p.Drivers, func(d Driver) bool { return d.Library == f.Module }) {
 			f.Driver = f.Module
 		}

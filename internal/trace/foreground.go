@@ -30,8 +30,11 @@ func Foreground(cmd *exec.Cmd, all bool) Runner {
 		ended := make(chan struct{})
 		go func() {
 			err = cmd.Wait()
-			for len(running(records, all)) > 0 {
-				time.Sleep(pollEvery)
+			// One look can miss a process whose parent forks it and exits meanwhile.
+			for range 2 {
+				for len(running(records, all)) > 0 {
+					time.Sleep(pollEvery)
+				}
 			}
 			close(ended)
 		}()

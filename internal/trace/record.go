@@ -40,7 +40,13 @@ type header struct {
 
 	DriverCount, DeviceCount, BuildCount, FailureCount, OpenCount, HasLoader, Fault, SourceBuild uint32
 
-	IsIdle, HasResult, InFork, _ uint32
+	IsIdle, HasResult, InFork, CalledNull, Current uint32
+
+	Refusal struct {
+		Code                        int32
+		Driver, Query, Room, Needed uint32
+		Call                        name
+	}
 }
 
 type record struct {
@@ -180,6 +186,9 @@ func (r *record) process() *Process {
 			failure.Kernel = shown(f.Detail[:])
 		}
 		p.Failures = append(p.Failures, failure)
+	}
+	if q := r.Refusal; q.Code != 0 {
+		p.Refused = &Refusal{Call: shown(q.Call[:]), Query: q.Query, Code: q.Code, Driver: p.driver(q.Driver), Room: q.Room, Needed: q.Needed}
 	}
 	for _, o := range filled(r.Opens[:], r.OpenCount) {
 		library, failure := r.file(&o.Name), linkerError(shown(o.Error[:]))

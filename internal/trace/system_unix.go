@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,18 +33,34 @@ func signalOf(state *os.ProcessState) (name string, fromOutside bool) {
 	return "", false
 }
 
-func procFileHolds(pid int, file, text string) bool {
+func procFile(pid int, file string) []byte {
 	content, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
-	return bytes.Contains(content, []byte(text))
+	return content
+}
+
+// variablesOf waits for a process that is in the middle of exec, as it then shows no arguments and no variables.
+func variablesOf(pid int) []byte {
+	if variables := procFile(pid, "environ"); len(variables) > 0 {
+		return variables
+	}
+	for range 1000 {
+		if _, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe"); err != nil || len(procFile(pid, "cmdline")) > 0 {
+			break
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return procFile(pid, "environ")
 }
 
 // isAlive asks whether the process still maps its record, since its id may be another's by now or in this namespace.
-func isAlive(pid int, records string) bool { return procFileHolds(pid, "maps", records) }
+func isAlive(pid int, records string) bool {
+	return bytes.Contains(procFile(pid, "maps"), []byte(records))
+}
 
 func descendants(records string) (pids []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && procFileHolds(pid, "environ", native.RecordsVariable+"="+records) {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && bytes.Contains(variablesOf(pid), []byte(native.RecordsVariable+"="+records)) {
 			pids = append(pids, pid)
 		}
 	}

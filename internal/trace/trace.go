@@ -24,6 +24,8 @@ type Trace struct {
 	Unseen string `json:"unseen,omitempty"`
 	// Blind is whether no call at all could be seen. The processes then tell only of their loaders.
 	Blind bool `json:"-"`
+	// LeftRunning is whether processes that the command started outlived it, and had not yet turned to OpenCL.
+	LeftRunning bool `json:"-"`
 	// Stopped is whether the command was ended from outside, and Duration how long it ran.
 	Stopped  bool          `json:"stopped"`
 	Duration time.Duration `json:"-"`
@@ -45,6 +47,8 @@ type Process struct {
 	// Forked is whether a fork called a driver that its parent had started.
 	Forked   bool      `json:"forked,omitempty"`
 	Failures []Failure `json:"failures"`
+	// Refused is its last call, if that was a query which the driver refused.
+	Refused *Refusal `json:"refused,omitempty"`
 	// Unopened are the libraries that it, or a driver, tried and failed to open. Many are tried that are not needed.
 	Unopened []Unopened `json:"unopened"`
 
@@ -90,6 +94,17 @@ type Build struct {
 	device int
 }
 
+// Refusal is a query of a platform or a device that failed.
+type Refusal struct {
+	Call   string `json:"call"`
+	Query  uint32 `json:"query"`
+	Code   int32  `json:"code"`
+	Driver string `json:"driver"`
+	// Room is the size of the program's buffer, and Needed that of the answer, or 0 if there is none.
+	Room   uint32 `json:"room"`
+	Needed uint32 `json:"needed"`
+}
+
 // Unopened is a library that did not load.
 type Unopened struct {
 	Name  string `json:"name"`
@@ -126,6 +141,8 @@ type Failure struct {
 	Source, Options string `json:"-"`
 	// Faulted is true of a crash by a bad address or instruction, as against an abort.
 	Faulted bool `json:"-"`
+	// CalledNull is true of a crash by calling the address 0. Device is then the one that the process had last opened.
+	CalledNull bool `json:"-"`
 	// Waited is how long a call that was cut short had lasted.
 	Waited time.Duration `json:"-"`
 
@@ -145,6 +162,14 @@ func (p *Process) Fatal() (first *Failure) {
 		}
 	}
 	return first
+}
+
+// Crash returns the process's crash outside any watched call and any driver, or nil.
+func (p *Process) Crash() *Failure {
+	if i := slices.IndexFunc(p.Failures, func(f Failure) bool { return f.State == platforms.StateCrashed && !f.IsOpenCLs() }); i >= 0 {
+		return &p.Failures[i]
+	}
+	return nil
 }
 
 // Computed reports whether the process saw a kernel end, and nothing failed for good.

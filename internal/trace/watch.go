@@ -71,6 +71,7 @@ func Watch(ctx context.Context, env environ.Env, options Options, run Runner) (*
 		return nil, err
 	}
 	w.collect(t)
+	t.LeftRunning = len(t.Processes) == 0 && len(running(w.records, true)) > 0
 	for _, p := range t.Processes {
 		p.Changes = changes(native.Unwatched(watched), p.Variables)
 	}

@@ -9,6 +9,9 @@
  *   options   its build options
  *   local     the work-group size
  *   launches  how many times to launch the kernel
+ *   room      the size of its buffer for a platform's version
+ *   query     the number of a query that a device must answer
+ *   before    what it does before it builds: crash, or svm to call a function of OpenCL 2.0
  *   skip      "read", to leave without the result
  *   fork      compute once, and then again in a fork
  *   then      crash or wait, once it has computed
@@ -39,7 +42,10 @@ static int compute(word device) {
     char name[256] = "", *text = source;
     float data[64] = {1, 2};
     size_t items = 64, local = atoi(setting("local", "0"));
+    if ((int32_t)CL(clGetDeviceInfo, device, strtol(setting("query", "0x102B"), NULL, 0), sizeof name, (word)name)) return 0;
     word context = CL(clCreateContext, 0, 1, (word)&device);
+    if (!strcmp(setting("before", ""), "crash")) *(volatile int *)8 = 0;
+    if (!strcmp(setting("before", ""), "svm")) CL(clSVMAlloc, context, 1, 64);
     word queue = context ? CL(clCreateCommandQueue, context, device) : 0;
     word program = queue ? CL(clCreateProgramWithSource, context, 1, (word)&text) : 0;
     if (!program || (int32_t)CL(clBuildProgram, program, 1, (word)&device, (word)setting("options", ""))) return 0;
@@ -59,6 +65,8 @@ static int try_devices(void) {
     uint32_t platform_count = 0, count;
     CL(clGetPlatformIDs, 16, (word)platforms, (word)&platform_count);
     for (uint32_t p = 0; p < platform_count && (p == 0 || !setting("first", NULL)); p++) {
+        char version[256];
+        if ((int32_t)CL(clGetPlatformInfo, platforms[p], 0x901, atoi(setting("room", "256")), (word)version)) return 0;
         if ((int32_t)CL(clGetDeviceIDs, platforms[p], type, 16, (word)devices, (word)&count)) continue;
         for (uint32_t d = 0; d < count; d++) {
             int computed = compute(devices[d]);

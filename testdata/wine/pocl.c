@@ -66,6 +66,7 @@ ENTRY(create_kernel, wrap(CALL(clCreateKernel, REAL(a), b, c)))
 ENTRY(set_argument, CALL(clSetKernelArg, REAL(a), b, c, argument(c, d)))
 ENTRY(read_buffer, CALL(clEnqueueReadBuffer, REAL(a), REAL(b), c, d, e, f))
 ENTRY(run_kernel, CALL(clEnqueueNDRangeKernel, REAL(a), REAL(b), c, d, e, f))
+ENTRY(finish, CALL(clFinish, REAL(a)))
 ENTRY(refuse, -30)
 
 __declspec(dllexport) void *clGetExtensionFunctionAddress(const char *name) {
@@ -75,7 +76,7 @@ __declspec(dllexport) void *clGetExtensionFunctionAddress(const char *name) {
         for (size_t n = 0; n < sizeof table / sizeof *table; n++) table[n] = refuse;
         table[1] = platform_info, table[2] = list_devices, table[3] = device_info, table[4] = create_context, table[9] = create_queue;
         table[14] = create_buffer, table[26] = create_program, table[30] = build_program, table[32] = program_info, table[33] = build_info;
-        table[34] = create_kernel, table[38] = set_argument, table[48] = read_buffer, table[59] = run_kernel;
+        table[34] = create_kernel, table[38] = set_argument, table[47] = finish, table[48] = read_buffer, table[59] = run_kernel;
     }
     if (!device.real) return NULL;
     return !strcmp(name, "clIcdGetPlatformIDsKHR") ? (void *)list_platforms : !strcmp(name, "clGetPlatformInfo") ? platform_info : NULL;

@@ -19,10 +19,12 @@ static word call(void *address, const word *x) {
 
 /* What is special about a function. OTHER and all after it take an object of the driver's first, and from FINISH on that
  * is a queue. A TRANSFER waits if its third argument says so, and SHARED_MEMORY if its second does. */
-enum kind { NEW_CONTEXT, WAIT, OTHER, NEW_QUEUE, BUILD, NEW_KERNEL, EVENT_INFO, CALLBACK, FINISH, TRANSFER, SHARED_MEMORY, KERNEL };
+enum kind { NEW_CONTEXT, WAIT, OTHER, QUERY, NEW_QUEUE, BUILD, NEW_KERNEL, EVENT_INFO, CALLBACK, FINISH, TRANSFER, SHARED_MEMORY, KERNEL };
 
 /* Name, slot, the version whose table has that slot, the argument that takes the error code (0 if it is returned), kind. */
 #define WATCHED(X) \
+    X(clGetPlatformInfo, 1, 10, 0, QUERY) \
+    X(clGetDeviceInfo, 3, 10, 0, QUERY) \
     X(clCreateContext, 4, 10, 5, NEW_CONTEXT) \
     X(clCreateCommandQueue, 9, 10, 3, NEW_QUEUE) \
     X(clCreateCommandQueueWithProperties, 123, 20, 3, NEW_QUEUE) \
@@ -115,6 +117,7 @@ static uint32_t device_of_queue(struct driver *driver, word queue) {
 
 /* Marks a call as under way. If the process dies or stalls, the mark says where. */
 static struct call *enter(const char name[static NAME], struct driver *driver, uint32_t device) {
+    if (record && record->refusal.code) record->refusal.code = 0;
     for (struct call *mark = record ? record->calls : NULL; mark && mark < record->calls + CALLS; mark++) {
         if (mark->busy || __atomic_exchange_n(&mark->busy, 1, __ATOMIC_ACQUIRE)) continue;
         mark->driver = number_of(driver), mark->device = device, mark->thread = this_thread(), mark->serial++;
@@ -144,6 +147,14 @@ static struct failure *note_failure(const char *name, int32_t code, struct drive
     failure->build = failure->detail[0] = 0;
     COPY(failure->call, name);
     return failure;
+}
+
+/* Healthy programs have many queries refused, so only one that is the last call counts. */
+static void note_refusal(const struct row *row, int32_t code, struct driver *driver, const word *x) {
+    size_t needed = 0;
+    CALL(driver->real[row->slot], x[0], x[1], 0, 0, (word)&needed);
+    record->refusal = (struct refusal){code, number_of(driver), x[1], x[2], x[3] ? needed : 0, ""};
+    COPY(record->refusal.call, row->name);
 }
 
 static void copy_log(char *to, size_t room, struct driver *driver, word program, uint32_t device) {
@@ -177,7 +188,7 @@ static int has_waited(enum kind kind, const word *x) {
 static word watch(const struct row *row, word *x) {
     struct driver *driver = driver_of(row->kind == NEW_CONTEXT ? *(word *)x[2] : row->kind == WAIT ? *(word *)x[1] : x[0]);
     uint32_t device = driver->current, build = 0;
-    if (row->kind == NEW_CONTEXT) device = driver->current = device_of(driver, *(word *)x[2]);
+    if (row->kind == NEW_CONTEXT) record->current = device = driver->current = device_of(driver, *(word *)x[2]);
     if (row->kind == NEW_QUEUE) device = device_of(driver, x[1]);
     if (row->kind >= FINISH) device = driver->current = device_of_queue(driver, x[0]);
     if (row->kind == BUILD) build = note_build(driver, device = x[2] ? device_of(driver, *(word *)x[2]) : device, x);
@@ -185,7 +196,7 @@ static word watch(const struct row *row, word *x) {
     if (row->error_at && x[row->error_at]) code = (int32_t *)x[row->error_at];
     if (row->error_at) x[row->error_at] = (word)code;
 
-    if (is_fork) record->in_fork = 1;
+    if (is_fork && row->kind != QUERY) record->in_fork = 1;
     struct call *mark = enter(row->name, driver, device);
     word result = call(driver->real[row->slot], x);
     leave(mark);
@@ -196,7 +207,8 @@ static word watch(const struct row *row, word *x) {
     /* A new queue may have the address of one that was released. */
     for (int n = 0; row->kind == NEW_QUEUE && n < DEVICES; n++) devices[n].queue = n + 1 == (int)device ? result : 0;
     if (build) record->builds[build - 1].code = error, copy_log(record->builds[build - 1].log, PATH, driver, x[0], device);
-    struct failure *failure = error && row->kind != EVENT_INFO ? note_failure(row->name, error, driver, device) : NULL;
+    if (error && row->kind == QUERY) note_refusal(row, error, driver, x);
+    struct failure *failure = error && row->kind != EVENT_INFO && row->kind != QUERY ? note_failure(row->name, error, driver, device) : NULL;
     if (failure && build) failure->build = build, copy_log(failure->detail, sizeof failure->detail, driver, x[0], device);
     if (failure && row->kind == NEW_KERNEL) COPY(failure->detail, (const char *)x[1]);
     return result;
@@ -282,7 +294,7 @@ static word context_from_type(struct driver *driver, word properties, word type,
     if (driver->only < 0) context = CALL(driver->real[FROM_TYPE], properties, type, notify, data, (word)&code);
     else if (type & driver->shown_type) context = CALL(driver->real[CONTEXT], properties, 1, (word)&driver->shown, notify, data, (word)&code);
     find_devices(driver);
-    if (record && context) CALL(driver->real[CONTEXT_INFO], context, 0x1081, sizeof list, (word)list), driver->current = device_of(driver, list[0]);
+    if (record && context) CALL(driver->real[CONTEXT_INFO], context, 0x1081, sizeof list, (word)list), record->current = driver->current = device_of(driver, list[0]);
     if (record && !context && code != NOT_FOUND) note_failure("clCreateContextFromType", code, driver, 0);
     leave(mark);
     if (code_out) *code_out = code;

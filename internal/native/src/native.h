@@ -26,7 +26,11 @@ struct record {
 
     uint32_t driver_count, device_count, build_count, failure_count, open_count, has_loader, fault, source_build;
     /* is_idle: its loader has not been called. has_result: it has seen a kernel end. in_fork: a fork has called a driver. */
-    uint32_t is_idle, has_result, in_fork, unused;
+    uint32_t is_idle, has_result, in_fork;
+    /* Whether the fault was a call of the address 0, and the device of the newest context. */
+    uint32_t called_null, current;
+    /* The query that a driver refused, if no call has followed. */
+    struct refusal { int32_t code; uint32_t driver, query, room, needed; char call[NAME]; } refusal;
     uint64_t fault_thread, exit_thread;
     char program[PATH], folder[PATH], loader[PATH], fault_module[PATH];
     struct driver_facts drivers[DRIVERS];

@@ -60,7 +60,9 @@ static Dl_info module_at(void *address) {
 static void on_fault(int number, siginfo_t *info, void *context) {
     if (!record->fault) {
         record->fault = number, record->fault_thread = this_thread();
-        if (context) COPY(record->fault_module, module_at((void *)FAULT_ADDRESS(((ucontext_t *)context))).dli_fname);
+        void *address = context ? (void *)FAULT_ADDRESS(((ucontext_t *)context)) : NULL;
+        record->called_null = context && !address;
+        COPY(record->fault_module, module_at(address).dli_fname);
     }
     signal(number, SIG_DFL);
     if (!info || info->si_code <= 0) raise(number); /* Otherwise the instruction faults again. */

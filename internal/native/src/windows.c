@@ -36,7 +36,7 @@ static void name_module(char to[static PATH], HMODULE module) {
 static LONG CALLBACK on_fault(EXCEPTION_POINTERS *fault) {
     DWORD code = fault->ExceptionRecord->ExceptionCode, error = GetLastError();
     if (code >> 28 == 0xC && code != EXCEPTION_STACK_OVERFLOW) {
-        record->fault = code, record->fault_thread = this_thread();
+        record->fault = code, record->fault_thread = this_thread(), record->called_null = !fault->ExceptionRecord->ExceptionAddress;
         name_module(record->fault_module, module_at(fault->ExceptionRecord->ExceptionAddress, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT));
     }
     SetLastError(error); /* A Java or .NET program may go on to read it. */
