@@ -26,18 +26,6 @@ func (j *job) isHooked(env *app.Environment, m *platforms.Machine) bool {
 func (j *job) afterChange() error {
 	err := j.reload()
 	j.result.Hooked = !j.isImage() && j.target.IsHooked(j.target.Env)
+	j.warnIfClosedToOthers()
 	return err
-}
-
-// rememberShared has later commands that name no environment find a shared one's prefix, as they would have found the
-// default prefix. It is best effort: the user may have no home.
-func (j *job) rememberShared(ctx context.Context) {
-	env := j.target.Env
-	if j.asked.explicit || j.asked.isStandIn || j.options.App == "" || j.Dir() != env.InnerPrefix() || j.asked.store.SharedApp() == env.Dir {
-		return
-	}
-	if tx, err := j.asked.store.Begin(ctx, j.options.LockWait, func(string) {}); err == nil {
-		_ = tx.SetSharedApp(env.Dir)
-		tx.End()
-	}
 }

@@ -97,6 +97,8 @@ func (in *installation) installSoftware(ctx context.Context, wanted []*wantedSof
 		installed = append(installed, s)
 	}
 
+	in.warnIfClosedToOthers()
+
 	// Prove those that should now compute.
 	in.result.Machine = nil
 	programs, err := in.examinePrograms(ctx, installed)

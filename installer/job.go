@@ -87,6 +87,7 @@ func (p *Prefix) do(ctx context.Context, options Options, work func(*job) error)
 	j.probes.OnWait = func(what string) { j.report(KindWait, what) }
 	defer func() {
 		if j.tx != nil {
+			j.compileSharedHook(ctx)
 			j.tx.Share(j.live)
 			j.tx.End()
 			j.rememberShared(ctx)
@@ -140,6 +141,7 @@ func (j *job) adopt(t *app.Target) error {
 	j.target, j.live = t, t.Live
 	j.result.State = j.stateOf(t.Live, t.Stored)
 	j.result.Prefix, j.result.App = t.Store.Dir(), t.Env.Dir
+	j.result.IsPersonalChoice, j.result.IsSharedChoice = t.Chooser == app.ByUser, t.Personal != nil && t.Chooser != app.ByUser
 	if !j.isImage() {
 		j.result.Loader = t.Loader().Path
 	}

@@ -63,6 +63,8 @@ type Result struct {
 	Prefix, App, Loader string
 	// Hooked is whether the Python of App follows the prefix by itself.
 	Hooked bool
+	// The stored choice may be the default of a shared environment, or one user's in place of that.
+	IsSharedChoice, IsPersonalChoice bool
 	// Machine is nil if the call needed no probe.
 	Machine *platforms.Machine
 	Plan    *resolver.Plan

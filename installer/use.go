@@ -6,14 +6,14 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/clresolve/clresolve/internal/procs"
+
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
-	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
-	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )
 
@@ -92,9 +92,17 @@ func (j *job) chooseDevice(ctx context.Context, word string) (stored string, err
 func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	before := j.target.Stored
 	isSame := choice == before.Device && only == before.Only && !before.Damaged && (j.result.Machine == nil || !before.HasOldID() || before.On(j.result.Machine) == choice)
-	// Naming a prefix that one may write to is a wish to change it for everybody.
-	if own := j.target.Own; own != nil && (j.target.Flags.Prefix == "" || !probe.MayOpen(j.store.StateDir())) {
-		return j.storeOwnChoice(ctx, own, choice, only)
+	// Only a user who names the environment or the prefix, and may change that, means to choose for everybody.
+	state := j.store.StateDir()
+	isForAll := j.target.Flags.Prefix != "" && procs.MayWriteIn(state) || (j.target.Flags.Prefix != "" || j.options.App != "") && procs.IsOwn(state)
+	if j.target.Personal != nil && !isForAll {
+		return j.storePersonalChoice(ctx, choice, only)
+	}
+	if j.target.Chooser == app.ByUser {
+		if err := j.target.Personal.ForgetChoice(); err != nil {
+			return err
+		}
+		isSame = false
 	}
 	if isSame && !j.choiceNeedsApp(choice) {
 		j.refreshHook(ctx)
@@ -116,27 +124,20 @@ func (j *job) storeChoice(ctx context.Context, choice string, only bool) error {
 	return j.commit(ctx, &next)
 }
 
-// storeOwnChoice keeps the choice of one user of a shared prefix in that user's default prefix.
-func (j *job) storeOwnChoice(ctx context.Context, own *store.Store, choice string, only bool) error {
-	before, err := own.Choice()
-	if err != nil || before.Device == choice && before.Only == only && !before.Damaged && !before.HasOldID() {
-		return err
+// storePersonalChoice keeps the choice of one user of a prefix that serves others too.
+func (j *job) storePersonalChoice(ctx context.Context, choice string, only bool) error {
+	alone := finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "", "The choice holds for you alone, as %s is not yours to change.", j.Dir())
+	if procs.IsOwn(j.store.StateDir()) {
+		alone.Summary = "The choice holds for you alone. To make it the default for every user, give --app " + shell.Quote(runtime.GOOS, j.target.Env.Dir) + "."
 	}
-	tx, err := own.Begin(ctx, j.options.LockWait, j.onStep)
+	j.addFinding(alone)
+	tx, err := j.target.Personal.Begin(ctx, j.options.LockWait, j.onStep)
 	if err != nil {
 		return err
 	}
 	defer tx.End()
-	j.result.Changed = true
-	j.addFinding(finding(manifest.SeverityWarning, manifest.CodePrefixUnavailable, "", "The choice holds for you alone, as %s is not yours to change.", j.Dir()))
-	if err := tx.SetChoice(choice, only); err != nil {
-		return err
-	}
-	live, err := own.Live()
-	if err == nil {
-		_ = tx.UpdateHook(live) // The choice is stored in any case.
-	}
-	return err
+	j.result.Changed = choice != j.target.Stored.Device || only != j.target.Stored.Only
+	return tx.SetChoice(choice, only)
 }
 
 // choiceNeedsApp reports whether the prefix must record --app as its application. That gives the environment the
@@ -160,7 +161,7 @@ func (j *job) storedChoice(ctx context.Context) string {
 // the prefix's drivers, which would make the old id name another device.
 func (j *job) migrateChoice(ctx context.Context) error {
 	id, err := j.translateOldID(ctx, probes.ReadOnly)
-	if id == "" || j.target.Own != nil {
+	if id == "" || j.target.Chooser != app.ByOwner {
 		return err
 	}
 	if err := j.tx.SetChoice(id, j.target.Stored.Only); err != nil {

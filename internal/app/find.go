@@ -12,7 +12,6 @@ import (
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
 	"github.com/clresolve/clresolve/internal/prefix/store"
-	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 )
@@ -46,8 +45,10 @@ type Target struct {
 	Store  *store.Store
 	Live   *store.Generation
 	Stored store.Choice
-	// Own is the user's default prefix, if Store is somebody else's or read-only, and otherwise nil. A choice in it comes first.
-	Own *store.Store
+	// Personal keeps this user's choice for a Store that is shared, somebody else's or read-only. It is nil for any other.
+	Personal *store.Store
+	// Chooser says whose choice Stored is.
+	Chooser Chooser
 	// IsDefaultPrefix is whether Store is the one in the user's data folder.
 	IsDefaultPrefix bool
 	// Env is never nil. With no Dir it is the system, or one of the system's Pythons.
@@ -110,7 +111,7 @@ func Find(r Request) (*Target, error) {
 		return nil, t.Unreadable
 	}
 	// The environment's hook may replace the launch, and its Python then never sees it.
-	if t.InLaunch && !outer.Holds(t.Store.Dir()) {
+	if t.InLaunch && !outer.Holds(t.Store.Dir(), r.Variables) {
 		r.StayInLaunch = false
 		if outside, err := Find(r); err == nil && outside.IsHooked(outside.Env) {
 			return outside, nil
@@ -220,13 +221,8 @@ func (t *Target) Open(prefix *store.Store) error {
 	if err != nil {
 		return err
 	}
-	t.Store, t.Live, t.Stored, t.Own = prefix, live, choice, nil
-	if t.defaultPrefix != "" && !isSameFolder(t.defaultPrefix, prefix.Dir()) && !procs.IsOwn(prefix.StateDir()) {
-		t.Own = store.Open(t.defaultPrefix)
-		if own, err := t.Own.Choice(); err == nil && own.Device != "" { // The user may have no home on this node.
-			t.Stored = own
-		}
-	}
+	t.Store, t.Live, t.Stored = prefix, live, choice
+	t.heedPersonalChoice()
 	return nil
 }
 

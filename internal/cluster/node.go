@@ -57,6 +57,22 @@ func Finish(node *machinefile.Node, m *platforms.Machine, software []resolver.So
 	}
 }
 
+// KeepEarlier adds an earlier report's verdicts on other programs, unless the node's devices have changed since.
+func KeepEarlier(node *machinefile.Node, m *platforms.Machine, earlier machinefile.Named) {
+	isSame := func(a, b platforms.Device) bool {
+		return a.ID == b.ID && a.DriverVersion == b.DriverVersion && a.Usable() == b.Usable()
+	}
+	if earlier.Node == nil || earlier.Machine == nil || m == nil || earlier.Node.Choice != node.Choice || !slices.EqualFunc(m.Devices, earlier.Machine.Devices, isSame) {
+		return
+	}
+	for _, v := range earlier.Node.Verdicts {
+		if v.Basis == resolver.Observed && node.Failure == nil && !slices.ContainsFunc(node.Verdicts, func(fresh Verdict) bool { return sameName(fresh.Name, v.Name) }) {
+			v.Time = cmp.Or(v.Time, earlier.Node.Time)
+			node.Verdicts = append(node.Verdicts, v)
+		}
+	}
+}
+
 // Verdict is one cell of the table.
 type Verdict = machinefile.Verdict
 

@@ -40,7 +40,9 @@ func roster(files []machinefile.Named, expected []string) []*Member {
 		return byName[name]
 	}
 	for _, m := range byName {
-		if m.Node != nil && !m.Node.Finished {
+		if m.Unreadable {
+			m.Silence = "its report cannot be read"
+		} else if m.Node != nil && !m.Node.Finished {
 			m.Silence = "the check began and has not finished"
 		}
 	}
@@ -55,7 +57,7 @@ func roster(files []machinefile.Named, expected []string) []*Member {
 	}
 	for name, step := range latest {
 		// An old pass must not stand for a node that has failed to answer since.
-		if m := expect(name); m.Node != nil && m.Node.Step != step.Step && m.Node.Time.Before(step.Time) {
+		if m := expect(name); m.Node != nil && !m.Unreadable && m.Node.Step != step.Step && m.Node.Time.Before(step.Time) {
 			m.Silence = "no report from job step " + step.Step + ", only an older one"
 		}
 	}

@@ -164,7 +164,18 @@ func meeting(needs *manifest.Needs, v Verdict, m *platforms.Machine) Verdict {
 // Older returns the nodes whose answers are from before a time.
 func (t *Table) Older(than time.Time) (names []string) {
 	for _, m := range t.Members {
-		if m.Silence == "" && m.Node != nil && m.Node.Time.Before(than) {
+		isOld := func(v Verdict) bool { return !v.Time.IsZero() && v.Time.Before(than) }
+		if m.Silence == "" && m.Node != nil && (m.Node.Time.Before(than) || slices.ContainsFunc(m.Cells, isOld)) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// Personal returns the nodes whose verdicts follow a choice of device that only their surveyor has.
+func (t *Table) Personal() (names []string) {
+	for _, m := range t.Members {
+		if m.Silence == "" && m.Node != nil && m.Node.Choice != "" {
 			names = append(names, m.Name)
 		}
 	}

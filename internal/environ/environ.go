@@ -131,5 +131,18 @@ func (e Env) Scheduler() string {
 
 // IsMask reports whether a variable is one by which a scheduler gives a job its devices. Nothing may widen that.
 func IsMask(name string) bool {
-	return strings.HasSuffix(name, "_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL" || name == "ZE_AFFINITY_MASK"
+	return strings.HasSuffix(name, "_VISIBLE_DEVICES") || slices.Contains(Masks, name)
+}
+
+// Masks are the ones that schedulers set.
+var Masks = []string{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}
+
+// Mask returns the Masks that are set, as one text.
+func (e Env) Mask() (text string) {
+	for _, name := range Masks {
+		if value, isSet := e.Lookup(name); isSet {
+			text += name + "=" + value + " "
+		}
+	}
+	return text
 }

@@ -150,10 +150,17 @@ func (e *Environment) switchOn(ctx context.Context, request Request) error {
 		return err
 	}
 	plain := selection.Plain(m, &manifest.Needs{})
+	kind, isStored := request.Target.Stored.Type(), request.Target.Flags.Device == "" && !e.only
+	isDefault, hasNone := request.Target.Chooser == app.ByAdministrator, e.Choice == ""
+	// A selector, such as one for each rank of a job, says more than a type of device or somebody else's default does.
+	if named := userDevices(request.possible(), plain); isStored && named != nil &&
+		(isDefault || !slices.ContainsFunc(named, func(d *platforms.Device) bool { return d.Type() != kind })) {
+		e.Choice = ""
+	}
 	if err := e.choose(ctx, request, plain); err != nil {
 		return err
 	}
-	if kind := request.Target.Stored.Type(); kind != "" && e.Choice == "" && request.Target.Flags.Device == "" {
+	if kind != "" && hasNone && isStored && !isDefault {
 		e.warn(manifest.CodeFallbackChosen, "to refuse instead, choose again with --only", "You chose %s, and this machine has none that works, so the choice is automatic.", kind.Noun())
 	}
 	if request.ForHook && e.Choice == "" && !slices.ContainsFunc(e.Plan.Plugins, needsDevice) && isHealthy(m, plain) &&

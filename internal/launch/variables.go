@@ -19,7 +19,7 @@ func (e *Environment) set(variables map[string]string) {
 }
 
 func (e *Environment) recordOriginals(flags originals.Flags, guess string) {
-	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags, Guess: guess}
+	record := originals.Record{Replaced: map[string][2]string{}, Prepended: map[string][]string{}, Flags: flags, Guess: guess, Mask: e.base.Mask()}
 	if record.Node, _ = os.Hostname(); e.deferred {
 		record.Node = originals.NoNode
 	}

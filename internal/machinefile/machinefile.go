@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/clresolve/clresolve/internal/hostlist"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
@@ -28,6 +30,8 @@ type Named struct {
 	Machine *platforms.Machine
 	// Node is nil unless the file is a node's report.
 	Node *Node
+	// Unreadable is true of a file among nodes' reports that is cut short or closed. Node then has only its name.
+	Unreadable bool
 }
 
 // Load reads a file as Parse does or, if there is no such file, the fleet machine of that name.
@@ -145,7 +149,11 @@ func LoadReports(args []string, goos, arch string) ([]Named, error) {
 		}
 		before := len(all)
 		loaded, failures := loadEach(paths, goos, arch)
+		isCluster := isFolder && slices.ContainsFunc(loaded, func(n Named) bool { return n.Node != nil })
 		for i, err := range failures {
+			if node, isJSON := strings.CutSuffix(filepath.Base(paths[i]), ".json"); err != nil && isCluster && isJSON && hostlist.IsName(node) && !errors.Is(err, clinfo.ErrUnrecognized) {
+				loaded[i], err = Named{Node: &Node{Name: node}, Unreadable: true}, nil
+			}
 			meant := slices.Contains([]string{".txt", ".log", ".out"}, strings.ToLower(filepath.Ext(paths[i])))
 			if isFolder && !meant && errors.Is(err, clinfo.ErrUnrecognized) {
 				continue

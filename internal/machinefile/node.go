@@ -22,6 +22,8 @@ type Node struct {
 	// Finished is false in the report that a node writes as it begins.
 	Finished bool      `json:"finished"`
 	Verdicts []Verdict `json:"verdicts,omitempty"`
+	// Choice is the surveyor's personal choice of device, if the verdicts follow one.
+	Choice string `json:"choice,omitempty"`
 	// Failure is why the check was refused. It stands for each verdict that is missing.
 	Failure *Verdict `json:"failure,omitempty"`
 }
@@ -37,6 +39,8 @@ type Verdict struct {
 	On      string        `json:"on,omitempty"`
 	Reason  string        `json:"reason,omitempty"`
 	Fix     *manifest.Fix `json:"fix,omitempty"`
+	// Time is set if the verdict comes from an earlier check than the report.
+	Time time.Time `json:"time,omitzero"`
 }
 
 // parseReport reads what clresolve wrote in one pass: a cluster has thousands of such files.

@@ -40,8 +40,11 @@ func IsOwn(dir string) bool {
 		return os.IsNotExist(err)
 	}
 	user := os.Geteuid()
-	return (user == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == user) && unix.Access(dir, unix.W_OK) == nil
+	return (user == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == user) && MayWriteIn(dir)
 }
+
+// MayWriteIn reports whether this user may add files to a folder.
+func MayWriteIn(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
 
 // ShareLike loosens this process's umask, so that whoever may read a folder may read what a child then puts there.
 func ShareLike(dir string) (restore func()) {

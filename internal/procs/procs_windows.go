@@ -100,7 +100,10 @@ func variablesOf(process windows.Handle) []string {
 func Find(int) (p Process, found bool) { return p, false }
 
 // IsOwn reports whether a folder is this user's to change, or is not there yet.
-func IsOwn(dir string) bool {
+func IsOwn(dir string) bool { return MayWriteIn(dir) }
+
+// MayWriteIn reports whether this user may add files to a folder.
+func MayWriteIn(dir string) bool {
 	const addFile, anySharing = windows.FILE_WRITE_DATA, windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 	folder, err := windows.CreateFile(windows.StringToUTF16Ptr(dir), addFile, anySharing, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err == nil {

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
+
+	"github.com/clresolve/clresolve/resolver"
 
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
@@ -22,6 +25,7 @@ func (in *invocation) checkNode(ctx context.Context, question installer.Question
 		return err
 	}
 	in.report.Node, in.flags.report = node, filepath.Join(folder, node.Name+".json")
+	earlier, _ := machinefile.LoadReports([]string{in.flags.report}, "", "") // There is none at first.
 	begun := *in.report
 	in.report.Exit(report.ExitUnknown)
 	err = in.writeReportFile()
@@ -43,6 +47,12 @@ func (in *invocation) checkNode(ctx context.Context, question installer.Question
 	}
 	if node.Failure != nil {
 		node.Failure.Fix = report.CompleteFix(node.Failure.Fix, in.out.Prefix)
+	}
+	if result.IsPersonalChoice {
+		node.Choice = cmp.Or(result.State.Choice, resolver.ChoiceAuto)
+	}
+	for _, report := range earlier {
+		cluster.KeepEarlier(node, result.Machine, report)
 	}
 	return err
 }

@@ -64,6 +64,9 @@ func (in *invocation) showChoice(result *installer.Result) {
 	default:
 		in.out.Marked(text.Good, "%s will use %s (%s)%s.", who, result.Machine.Device(choice).Name, choice, alone)
 	}
+	if result.IsSharedChoice {
+		in.out.Line("  That is the default for every user of that environment.")
+	}
 	if result.Plan != nil {
 		in.report.SetPlugins(result.Plan.Plugins, result.State)
 	}

@@ -62,6 +62,10 @@ func (p *Printer) Cluster(t *cluster.Table) {
 		p.Gap()
 		p.Marked(Caution, "The reports of %s are more than a week old.", hostlist.Compress(old))
 	}
+	if personal := t.Personal(); personal != nil {
+		p.Gap()
+		p.Marked(Caution, "The verdicts of %s follow the surveyor's own choice of device. Other users may fare otherwise.", hostlist.Compress(personal))
+	}
 	p.clusterFixes(t.Groups)
 	if unexplained != "" {
 		p.Gap()

@@ -34,13 +34,15 @@ type Record struct {
 	Guess string `json:"guess,omitempty"`
 	// Node is the computer on which the launch was made. A scheduler takes its variables to others.
 	Node string `json:"node,omitempty"`
+	// Mask is what limited its devices. Each step of a job may be given others.
+	Mask string `json:"mask,omitempty"`
 }
 
 // Holds reports whether Python's hook must leave the launch alone, where its environment has that prefix. It replaces
-// one that guessed another, or that describes another computer's drivers.
-func (r Record) Holds(prefix string) bool {
+// one that guessed another, or that describes other devices than the variables allow.
+func (r Record) Holds(prefix string, env environ.Env) bool {
 	node, _ := os.Hostname()
-	return (r.Guess == "" || r.Guess == prefix || locate.SameFile(r.Guess, prefix)) && (r.Node == "" || r.Node == node)
+	return (r.Guess == "" || r.Guess == prefix || locate.SameFile(r.Guess, prefix)) && (r.Node == "" || r.Node == node && r.Mask == env.Mask())
 }
 
 // Flags are what a command inside the launch inherits. The paths are absolute.

@@ -165,8 +165,7 @@ func stampOf(path string) (stamp string, changed time.Time) {
 	return fmt.Sprintf("%d %d %d", info.ModTime().UnixNano(), size, mode), info.ModTime()
 }
 
-// variablesDigest covers the variables whose names begin in certain ways. Any may be a secret, so it is short,
-// and it is a remainder because Python has no hash that needs no import.
+// variablesDigest covers the variables whose names begin in certain ways.
 func variablesDigest(env environ.Env, starts []string) string {
 	var chosen []string
 	for _, variable := range env.List() {
@@ -175,10 +174,23 @@ func variablesDigest(env environ.Env, starts []string) string {
 			chosen = append(chosen, name+"="+value)
 		}
 	}
-	slices.Sort(chosen)
+	return digest(chosen...)
+}
+
+// PersonalFolder returns where, inside a user's default prefix, that user's choice for another prefix is kept.
+func PersonalFolder(prefix string) string {
+	if real, err := filepath.EvalSymlinks(prefix); err == nil {
+		prefix = real
+	}
+	return filepath.Join("choices", digest(prefix))
+}
+
+// digest is short, as a text may be a secret. It is a remainder because Python has no hash that needs no import.
+func digest(texts ...string) string {
+	slices.Sort(texts)
 	const prime = 4294967291
 	var remainder uint64
-	for _, b := range []byte(strings.Join(chosen, "\x00")) {
+	for _, b := range []byte(strings.Join(texts, "\x00")) {
 		remainder = (remainder<<8 | uint64(b)) % prime
 	}
 	return strconv.FormatUint(remainder, 10)

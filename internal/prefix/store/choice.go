@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 
+	"github.com/clresolve/clresolve/internal/durable"
+
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
@@ -66,4 +68,12 @@ func (c Choice) On(m *platforms.Machine) string {
 // SetChoice stores a choice.
 func (t *Tx) SetChoice(device string, only bool) error {
 	return writeRecord(t.paths.choice(), &Choice{Device: device, Only: only, IDVersion: idVersion})
+}
+
+// ForgetChoice removes the stored choice, if there is one.
+func (s *Store) ForgetChoice() error {
+	if !exists(s.paths.choice()) {
+		return nil
+	}
+	return durable.Remove(s.paths.choice())
 }

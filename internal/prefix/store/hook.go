@@ -143,6 +143,16 @@ func (s *Store) DamagedHookFile(g *Generation) string {
 	return s.changedFile(h)
 }
 
+// HookFolder returns the folder of the generation's hook, or "".
+func (s *Store) HookFolder(g *Generation) string {
+	h := s.hookOf(g)
+	if h == nil {
+		return ""
+	}
+	site, files := s.recordedHook(h)
+	return filepath.Join(site, files.Package())
+}
+
 // HookOutdated reports whether [Tx.UpdateHook] would write anything.
 func (s *Store) HookOutdated(g *Generation) bool {
 	h := s.hookOf(g)

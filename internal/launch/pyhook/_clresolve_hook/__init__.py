@@ -125,16 +125,22 @@ def follow(prefix: str) -> None:
     shared.modules.update(MODULES, shared.plugin_modules)
 
 
+def standard(name: str) -> "Any":
+    """Return a compiled module of the standard library, wherever a namesake may lie."""
+    if name in sys.modules or name in sys.builtin_module_names:
+        return __import__(name)
+    spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec(name, STANDARD_PATH)
+    return sys.modules["_frozen_importlib"]._load(spec) if spec else __import__(name)
+
+
 def hold(state: str, generation: str) -> bool:
     """Keep `clresolve gc` from deleting a set of plugins while this process lives. Report whether the set is still there."""
     try:
         lease = os.open(os.path.join(state, "lease-" + generation), os.O_RDONLY)
         if sys.platform != "win32":  # There, having the file open is enough.
-            import fcntl
-
+            fcntl = standard("fcntl")
             fcntl.flock(lease, fcntl.LOCK_SH)
-            import mmap
-
+            mmap = standard("mmap")
             # A mapping keeps the lock when a daemon closes its descriptors. Python must never free it, as that closes
             # a descriptor which may be another file's by then. The collector does not see a cycle through a code object.
             kept: list[Any] = [mmap.mmap(lease, 1, access=mmap.ACCESS_READ)]

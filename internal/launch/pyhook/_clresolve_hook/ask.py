@@ -4,7 +4,7 @@ import os
 import sys
 
 from . import OFF, PROGRAM, SITE, Watcher
-from .answer import ENDING, files, is_own, rows, stored, text, user_folder
+from .answer import ENDING, digest, files, is_own, rows, stored, text, user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -94,10 +94,12 @@ def without_program(watcher: Watcher, module: str) -> "Answer":
     """Show no device if the stored choice forbids all, or all but one. Otherwise do nothing."""
     if os.environ.get(ORIGINALS) != os.environ.get(HOOKED):
         return []
-    prefixes = [user_folder("XDG_DATA_HOME", "Library/Application Support", ".local/share")]
+    own = user_folder("XDG_DATA_HOME", "Library/Application Support", ".local/share")
+    prefixes = [own]
     if watcher.prefix:
-        is_shared = os.path.isdir(watcher.prefix) and not (is_own(watcher.prefix) and os.access(watcher.prefix, os.W_OK))
-        prefixes = [*prefixes, watcher.prefix] if is_shared else [watcher.prefix]
+        is_foreign = os.path.isdir(watcher.prefix) and not (is_own(watcher.prefix) and os.access(watcher.prefix, os.W_OK))
+        personal = os.path.join(own, "choices", digest([os.path.realpath(watcher.prefix)]))
+        prefixes = [personal, *([own] if is_foreign else []), watcher.prefix]
     for prefix in prefixes:
         try:
             choice = "".join(text(os.path.join(prefix, "clresolve-state", "choice.json")).split())
@@ -110,7 +112,7 @@ def without_program(watcher: Watcher, module: str) -> "Answer":
             warning = f"No OpenCL device is shown, because {why}. The clresolve program is missing, or has failed."
             hiding = [row for row in earlier if row[0] == "set" and sys.platform == "win32"]
             return [*hiding, *switched_off(), ("warn", warning, "")]
-        if '"device":""' not in choice:
+        if '"device":""' not in choice or prefix != own:
             break
     return []
 

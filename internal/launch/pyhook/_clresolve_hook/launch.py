@@ -4,7 +4,7 @@ import _thread
 import os
 import sys
 
-from . import STANDARD_PATH, Watcher
+from . import Watcher, standard
 from .answer import recall
 
 TYPE_CHECKING = False
@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 
     from .answer import Answer
 
-# Keeps worker processes from repeating their parent's warning.
-WARNED = "CLRESOLVE_WARNED"
+# Keeps worker processes from repeating their parent's warning. A job that is submitted from there has its own to give.
+WARNED, JOB = (
+    "CLRESOLVE_WARNED",
+    os.environ.get("SLURM_JOB_ID") or os.environ.get("PBS_JOBID") or os.environ.get("LSB_JOBID") or "1",
+)
 
 
 class OpenCLWarning(UserWarning):
@@ -49,7 +52,7 @@ def before_import(watcher: Watcher, module: str) -> None:
     with done.lock:
         if not done.asked:
             enter(watcher, module)
-        elif module not in done.asked and not os.environ.get(WARNED):
+        elif module not in done.asked and os.environ.get(WARNED) != JOB:
             # A later module may need more of the device. Skip it if its importer was checked already, as that
             # may have a fallback, unless the importer is a plugin and there is no device at all.
             importer = importing_frame()[0].f_globals.get("__name__", "").partition(".")[0]
@@ -112,13 +115,8 @@ def libraries(folders: "list[str]") -> "list[str]":
 
 
 def open_library(path: str, only_if_loaded: bool = False) -> bool:
-    """Load a library with the standard library's own _ctypes, wherever a namesake may lie. Report whether that worked."""
-    ctypes: Any = sys.modules.get("_ctypes")
-    if ctypes is None and "_ctypes" in sys.builtin_module_names:
-        ctypes = __import__("_ctypes")
-    elif ctypes is None:
-        spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("_ctypes", STANDARD_PATH)
-        ctypes = sys.modules["_frozen_importlib"]._load(spec)
+    """Load a library, and report whether that worked."""
+    ctypes = standard("_ctypes")
     try:
         if sys.platform == "win32":
             ctypes.LoadLibrary(path)
@@ -162,11 +160,11 @@ def warning_class() -> "type[Warning]":
 def warn_of(answer: "Answer", is_plugin: bool) -> None:
     """Show the first warning that concerns this import."""
     texts = [text for kind, text, only_for in answer if kind == "warn" and (is_plugin or not only_for)]
-    if not texts or os.environ.get(WARNED):
+    if not texts or os.environ.get(WARNED) == JOB:
         return
     import _warnings
 
-    os.environ[WARNED] = "1"
+    os.environ[WARNED] = JOB
     text = "\n".join(map(printable, texts[0].split("\n")))
     try:
         _warnings.warn(text, warning_class(), importing_frame()[1])

@@ -52,6 +52,8 @@ type RepairEntry struct{ Entry platforms.Entry }
 
 func (r RepairEntry) advise(v *facts.View) *Advice {
 	switch e := r.Entry; {
+	case e.Defect == platforms.DefectUnreadable && v.App != nil && strings.HasPrefix(facts.Base(e.Source), platforms.RepairPrefix+"package"):
+		return documented(manifest.FixRegisterDriver, "it leads into a closed folder: have the environment's owner take that repair back with `clresolve fix --undo`, and set the environment up again")
 	case e.Defect == platforms.DefectUnreadable:
 		return onFile(v, e.Source, documented(manifest.FixRegisterDriver, "let every user read the file", "chmod a+r "+v.Quote(e.Source)))
 	case e.Library == "":
