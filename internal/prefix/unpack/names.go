@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -79,6 +79,18 @@ func fold(name string) string {
 	if !strings.ContainsFunc(name, func(c rune) bool { return c >= utf8.RuneSelf }) {
 		return strings.ToLower(name)
 	}
-	// Fold swaps the two cases of Cherokee in place of joining them, so the name is put in one case first.
-	return norm.NFD.String(cases.Fold().String(strings.ToLower(norm.NFD.String(name))))
+	return strings.Map(func(c rune) rune {
+		// The smallest of a letter's cases stands for them all.
+		least := c
+		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		if least < utf8.RuneSelf {
+			return unicode.ToLower(least)
+		}
+		return least
+	}, ligatures.Replace(norm.NFD.String(name)))
 }
+
+// ligatures are the letters that macOS takes for two or three.
+var ligatures = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", "ﬅ", "st", "ﬆ", "st", "և", "եւ")

@@ -10,7 +10,6 @@ from .answer import recall
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any
 
     from .answer import Answer
 
