@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,8 +49,10 @@ func (j *prediction) failedBuild() (o *obstacle) {
 		addNeedsOfBuild(&asked, f, d)
 		lacks = d.Meets(&asked).Unmet
 	}
-	const invalidOptions = -43
-	pointsAtSource := f.Code == invalidOptions || regexp.MustCompile(`(?m)(:\d+(:\d+)?:|line \d+:|\(\d+\):) *(fatal |catastrophic )?error|error: \S+:\d+:\d+:`).MatchString(f.Log)
+	const invalidBuildOptions, invalidCompilerOptions = -43, -66
+	refusesOptions := f.Code == invalidBuildOptions || f.Code == invalidCompilerOptions
+	lacksHeader := regexp.MustCompile(`' file not found|(?i:(cannot|could not) open source file)`).MatchString(f.Log)
+	pointsAtSource := regexp.MustCompile(`(?m)(:\d+(:\d+)?:|line \d+:|\(\d+\):) *(fatal |catastrophic )?error|error: \S+:\d+:\d+:`).MatchString(f.Log)
 	mended := slices.ContainsFunc(j.Seen.Trials, Trial.Works)
 	switch {
 	case j.isKnownBroken():
@@ -61,11 +64,17 @@ func (j *prediction) failedBuild() (o *obstacle) {
 		fix := fixes(manifest.FixSetVariables, "have it write numbers with a point")
 		fix[0].Env = map[string]string{name: "C"}
 		o = j.observed(manifest.CodeKernelFailed, fix, "it wrote numbers into its kernel with a decimal comma, as your locale has them")
-	case regexp.MustCompile(`-I ?"[^"]* `).MatchString(f.Options) && regexp.MustCompile(`(?i)not found|cannot open|invalid.*option`).MatchString(f.Log+f.Detail):
+	case regexp.MustCompile(`-I ?"[^"]* `).MatchString(f.Options) && (lacksHeader || refusesOptions):
 		o = j.observed(manifest.CodeKernelFailed, fixes(manifest.FixInvestigate, "move it to a folder that has no space in its path"),
 			"its kernel did not build%s, most likely as an include folder has a space in its path, which some drivers cannot take", j.place())
 	case mended:
 		o = j.blameDriver(j.observed(manifest.CodeKernelFailed, nil, "its kernel did not build%s, though it can be built here", j.place()))
+	case refusesOptions:
+		o = j.observed(manifest.CodeKernelFailed, fixes(manifest.FixInvestigate, "send this to its authors, who must give this driver other options"),
+			"the compiler%s refused its build options (%s)", j.place(), f.Detail)
+	case lacksHeader:
+		o = j.observed(manifest.CodeKernelFailed, fixes(manifest.FixInvestigate, "start it from the folder that holds that file, or put the file where the compiler looks"),
+			"the compiler did not find a file that its kernel includes. It looks in the folders of the -I options, and some look in the working folder")
 	case pointsAtSource:
 		o = j.observed(manifest.CodeKernelFailed, authorFixes(), "the compiler found a mistake in its own kernel%s", j.place())
 		if slices.ContainsFunc(j.Seen.Trials, func(t Trial) bool { return t.Device != nil && t.Device.Driver != f.Driver && t.Replay != Untried }) {
@@ -76,7 +85,9 @@ func (j *prediction) failedBuild() (o *obstacle) {
 	default:
 		o = j.blameDriver(j.observed(manifest.CodeKernelFailed, nil, "the driver's compiler failed%s (%s), and named no mistake in the kernel", j.place(), f.Detail))
 	}
-	o.log = buildlog.ErrorLines(f.Log)
+	if o.log = buildlog.ErrorLines(f.Log); refusesOptions || lacksHeader {
+		o.log = append(o.log, "Options: "+cmp.Or(j.failedOptions(), "none"), "Working folder: "+j.process.Folder)
+	}
 	return o
 }
 
@@ -93,4 +104,12 @@ func (j *prediction) hasDecimalCommas() bool {
 	f := j.failure
 	return f != nil && f.Call == trace.CallBuild && j.Machine.OS != "windows" && strings.Contains(f.Log, "constant") &&
 		regexp.MustCompile(`[^\w.]\d+,\d+f\b`).MatchString(f.Source+" "+f.Options)
+}
+
+// failedOptions returns the options of the first build that failed, as they may be shown.
+func (j *prediction) failedOptions() string {
+	if i := slices.IndexFunc(j.process.Builds, func(b trace.Build) bool { return !b.OK && b.Device == j.failure.Device }); i >= 0 {
+		return j.process.Builds[i].Options
+	}
+	return ""
 }

@@ -41,14 +41,12 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 		return j.noUse(predicted)
 	case f == nil && predicted != nil && predicted.machine == isToBlame && (predicted.code == manifest.CodeSelectorStale || j.hasOwnRules() && len(j.process.Offered()) > 0) && !lostDriver:
 		return j.reworded(predicted)
+	case j.process.Forked && !j.isKnownBroken() && (f != nil && f.Call != trace.CallBuild || f == nil && j.process.Kernels > 0):
+		return j.forked()
 	case f == nil && (j.process.Kernels > 0 || t.Unseen != ""):
 		return j.unfinished()
 	case f == nil:
 		return j.noKernel()
-	case j.process.Forked && !j.isKnownBroken() && f.Call != trace.CallBuild:
-		return j.observed(manifest.CodeCallFailed,
-			fixes(manifest.FixInvestigate, "have it start its workers afresh (in Python, multiprocessing's \"spawn\"), or first use OpenCL after the fork"),
-			"it forked after it had started OpenCL, which no driver survives, and the child then failed in %s (%s)", cmp.Or(f.Call, "the driver"), f.Detail)
 	case f.State == platforms.StateUnloadable:
 		return j.unopenedLoader()
 	case f.State != platforms.StateFailed:
@@ -57,6 +55,17 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 		return j.failedBuild()
 	}
 	return j.failedCall()
+}
+
+// forked applies where a child used the driver that its parent had started.
+func (j *prediction) forked() *obstacle {
+	then := "got no result"
+	if f := j.failure; f != nil {
+		then = fmt.Sprintf("failed in %s (%s)", cmp.Or(f.Call, "the driver"), f.Detail)
+	}
+	return j.observed(manifest.CodeCallFailed,
+		fixes(manifest.FixInvestigate, "have it start its workers afresh (in Python, multiprocessing's \"spawn\"), or first use OpenCL after the fork"),
+		"it forked after it had started OpenCL, which no driver survives, and the child then %s", then)
 }
 
 // observed makes the obstacle of a program that was seen not to compute. If it went on without OpenCL, it is degraded.
@@ -200,15 +209,10 @@ func (j *prediction) unopenedLoader() (o *obstacle) {
 	for _, f := range j.process.Failures {
 		names = append(names, filepath.Base(f.Module))
 	}
-	version := regexp.MustCompile(`OPENCL_(\d\.\d)`).FindStringSubmatch(j.failure.Detail)
+	level := lackedLevel(j.failure)
 	switch name := j.wantedLoaderName(); {
-	case version != nil:
-		o = j.orMachine(j.observed(manifest.CodeLoaderTooOld, nil, "%s calls functions of OpenCL %s, which its loader lacks", names[0], version[1]))
-		for _, f := range j.machineFindings() {
-			if f.Code == manifest.CodeLoaderTooOld && o.fixes == nil {
-				o.fixes = f.Fixes
-			}
-		}
+	case level != "":
+		o = j.orMachine(j.observed(manifest.CodeLoaderTooOld, nil, "%s calls functions of OpenCL %s, which its loader lacks", names[0], level))
 	case name != "":
 		o = j.observed(manifest.CodeLoaderMissing, linkFixes(j.Machine.Loader.Path, name),
 			"it looked for the loader only as %s, and here that is named %s", wordlist.Join(slices.Compact(names), "and"), filepath.Base(j.Machine.Loader.Path))
@@ -217,6 +221,14 @@ func (j *prediction) unopenedLoader() (o *obstacle) {
 	}
 	o.evidence = []string{j.failure.Detail}
 	return o
+}
+
+// lackedLevel returns the version of OpenCL whose functions the linker missed in a loader, or "". f may be nil.
+func lackedLevel(f *trace.Failure) string {
+	if f == nil || f.State != platforms.StateUnloadable {
+		return ""
+	}
+	return strings.TrimPrefix(regexp.MustCompile(`OPENCL_\d\.\d`).FindString(f.Detail), "OPENCL_")
 }
 
 // wantedLoaderName returns a bare name under which the process sought a loader that the machine has, or "".
@@ -241,6 +253,9 @@ func (j *prediction) place() string {
 
 // isKnownBroken reports whether the probe, too, found fault with the device or the driver of the failure.
 func (j *prediction) isKnownBroken() bool {
+	if j.failure == nil {
+		return false
+	}
 	d, driver := j.failedDevice(), j.Machine.Driver(j.failure.Driver)
 	return d != nil && !d.Usable() || driver != nil && (driver.Outcome.Broken() || len(driver.Conflicts) > 0)
 }

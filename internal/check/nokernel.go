@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clresolve/clresolve/platforms/diagnose"
+
 	"github.com/clresolve/clresolve/internal/clvalue"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/internal/wordlist"
@@ -29,7 +31,10 @@ func (j *prediction) noKernel() (o *obstacle) {
 	case p.Variables != nil && p.Variables.Get(probe.DeviceVariable) == resolver.ChoiceNone && !hasPlatform:
 		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixRun, "start it with every device", manifest.Own("run", "--device", "auto", "--", "COMMAND")),
 			"you have switched OpenCL off for its launch")
-	case p.Refused != nil && len(p.Builds) == 0 && (p.Refused.Needed > p.Refused.Room || !j.Seen.Trace.Succeeded()):
+	case p.Refused != nil && p.Refused.Call == trace.CallDevices && len(offered) > 0 && len(p.Builds) == 0 && !j.Seen.Trace.Succeeded():
+		o = j.observed(manifest.CodeCallFailed, j.runFixes(j.Machine.Device(offered[0].ID)),
+			"it stopped when %s had no device for it, though %s would do", filepath.Base(p.Refused.Driver), offered[0].ID)
+	case p.Refused != nil && p.Refused.Call != trace.CallDevices && len(p.Builds) == 0 && (p.Refused.Needed > p.Refused.Room || !j.Seen.Trace.Succeeded()):
 		return j.refusedQuery()
 	case len(offered) > 0 && len(p.Builds) > 0:
 		o = j.observed(manifest.CodeNeedUnmet, nil, "it built its kernels, and launched none")
@@ -47,19 +52,26 @@ func (j *prediction) noKernel() (o *obstacle) {
 	default:
 		o = j.observed(manifest.CodeNeedUnmet, nil, "it was offered %s", wanted)
 	}
-	if o.evidence = account(p); j.fit.Diagnosis == nil && len(p.Builds) == 0 {
-		o = j.orHiddenDriver(o)
+	if t := j.Seen.Trace; !t.Succeeded() && j.Proof == nil && j.fit.Diagnosis == nil {
+		o.summary += " It ended with " + t.Ending() + "."
+	}
+	if o.evidence = account(p); j.fit.Diagnosis == nil && len(p.Builds) == 0 && o.code == manifest.CodeNeedUnmet {
+		o = j.withLikelyReason(o)
 	}
 	return j.orMachine(o)
 }
 
-// orHiddenDriver adds the working drivers that the program's loader does not show, as one may be what it looked for.
-func (j *prediction) orHiddenDriver(o *obstacle) *obstacle {
-	for _, f := range j.machineFindings() {
-		if isOutOfSight(f) && len(f.Fixes) > 0 {
-			o.summary += " " + f.Summary
-			o.fixes = append(slices.Clone(f.Fixes), o.fixes...)
-			break
+// withLikelyReason adds why a program may have taken none of its devices: what it looked for is out of its loader's
+// sight, or its only device is older than most programs need.
+func (j *prediction) withLikelyReason(o *obstacle) *obstacle {
+	findings := j.machineFindings()
+	if i := slices.IndexFunc(findings, func(f manifest.Finding) bool { return isOutOfSight(f) && len(f.Fixes) > 0 }); i >= 0 {
+		o.summary, o.fixes = o.summary+" "+findings[i].Summary, append(slices.Clone(findings[i].Fixes), o.fixes...)
+	} else if offered := j.process.Offered(); len(offered) == 1 {
+		if d := j.Machine.Device(offered[0].ID); d != nil && d.Version.Major == 1 && d.Version.Minor < 2 {
+			usual, _ := manifest.ParseFloor("1.2")
+			o.summary += " That device has only OpenCL " + d.Version.String() + ", and most programs need 1.2."
+			o.fixes = slices.Concat(diagnose.Explain(j.Machine, &manifest.Needs{Version: usual}).Fixes, o.fixes)
 		}
 	}
 	return o

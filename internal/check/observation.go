@@ -45,6 +45,9 @@ func (s *Observation) addNeeds(needs *manifest.Needs, m *platforms.Machine) {
 	if f := process.Fatal(); f != nil && f.Call == trace.CallBuild && m.Device(f.Device) != nil {
 		addNeedsOfBuild(needs, f, m.Device(f.Device))
 	}
+	if level := lackedLevel(process.Fatal()); level != "" {
+		needs.Loader.Level, _ = manifest.ParseFloor(level)
+	}
 	if lackedFunction(process, m) != nil {
 		// Naming no features lets in a 3.0 device that lacks 2.0's optional ones.
 		needs.Version, _ = manifest.ParseFloor("2.0")
@@ -68,7 +71,7 @@ func (j *prediction) recordObservation(v *resolver.Software, o *obstacle) {
 	}
 	if j.process != nil {
 		v.Loader = cmp.Or(j.Machine.Loader.Path, j.process.Loader)
-		if j.process.Loader == "" || j.process.HasLinkedLoader() {
+		if j.process.Loader == "" && lackedLevel(j.failure) == "" || j.process.HasLinkedLoader() {
 			v.Loader = j.process.Loader
 		}
 	} else if j.Proof == nil {

@@ -94,7 +94,7 @@ type Build struct {
 	device int
 }
 
-// Refusal is a query of a platform or a device that failed.
+// Refusal is a query of a platform or a device, or a request for devices, that failed.
 type Refusal struct {
 	Call   string `json:"call"`
 	Query  uint32 `json:"query"`
@@ -115,6 +115,8 @@ type Unopened struct {
 const (
 	// CallOpen stands for opening a loader or a driver, on any system.
 	CallOpen = "dlopen"
+	// CallDevices is refused by each platform that has no device of the type.
+	CallDevices = "clGetDeviceIDs"
 	// CallBuild stands for clCompileProgram too.
 	CallBuild = "clBuildProgram"
 )

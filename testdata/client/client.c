@@ -3,6 +3,7 @@
  *   open      the name under which it opens the loader
  *   type      gpu or cpu, in place of any device
  *   first     look at the first platform alone
+ *   strict    ask every platform for devices first, and give up if one has none
  *   next      go on to the next device if one fails
  *   quiet     exit 0 whatever happens, as a program does that falls back to the CPU
  *   source    a file with the kernel "work", which takes one buffer
@@ -64,6 +65,8 @@ static int try_devices(void) {
     word platforms[16], devices[16], type = !strcmp(setting("type", ""), "gpu") ? 4 : !strcmp(setting("type", ""), "cpu") ? 2 : 0xFFFFFFFF;
     uint32_t platform_count = 0, count;
     CL(clGetPlatformIDs, 16, (word)platforms, (word)&platform_count);
+    for (uint32_t p = 0; p < platform_count && setting("strict", NULL); p++)
+        if ((int32_t)CL(clGetDeviceIDs, platforms[p], type, 0, 0, (word)&count)) return 0;
     for (uint32_t p = 0; p < platform_count && (p == 0 || !setting("first", NULL)); p++) {
         char version[256];
         if ((int32_t)CL(clGetPlatformInfo, platforms[p], 0x901, atoi(setting("room", "256")), (word)version)) return 0;

@@ -134,6 +134,7 @@ func (in *invocation) check(ctx context.Context, question installer.Question, bu
 	if options.PID == 0 && options.Machine == nil && result.Machine != nil && len(question.Plugins) == 0 {
 		in.footer = func() {
 			in.out.View(result.Machine)
+			in.out.Choice(result.State.Choice, result.State.Only)
 			in.out.Users(result.Software)
 		}
 	}

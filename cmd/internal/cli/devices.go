@@ -34,6 +34,7 @@ func (in *invocation) devicesCommand() *cobra.Command {
 			in.out.Instruct("To find out why", "clresolve check")
 		}
 		in.out.Devices(m.Devices)
+		in.out.Choice(result.State.Choice, result.State.Only)
 		return nil
 	}, probeFlags, machineFlags, prefixFlags)
 }

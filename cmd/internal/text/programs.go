@@ -146,6 +146,21 @@ func (p *Printer) View(m *platforms.Machine) {
 	p.Gap()
 }
 
+// Choice recalls a stored choice of device, if there is one.
+func (p *Printer) Choice(choice string, only bool) {
+	switch {
+	case choice == resolver.ChoiceNone:
+		choice = "OpenCL is switched off"
+	case choice == "" || choice == resolver.ChoiceAuto:
+		return
+	case only:
+		choice += ", and no other device"
+	}
+	p.Gap()
+	p.Line("Chosen with `clresolve use`: %s.", choice)
+	p.Gap()
+}
+
 // LeaveToTable marks a verdict as told, since Users gives it in a table. A stale selector or a failed proof is still written out.
 func (p *Printer) LeaveToTable(s resolver.Software) {
 	if s.Status != resolver.Ready && !slices.Contains([]manifest.Code{manifest.CodeSelectorStale, manifest.CodeProofFailed}, s.Findings[0].Code) {

@@ -278,6 +278,7 @@ static int32_t list_devices(word platform, word type, uint32_t room, word *list,
     int32_t code = driver->only < 0 ? (int32_t)CALL(driver->real[DEVICE_IDS], platform, type, room, (word)list, (word)count) : 0;
     find_devices(driver);
     leave(mark);
+    if (record && code) record->refusal = (struct refusal){code, number_of(driver), type, 0, 0, "clGetDeviceIDs"};
     if (driver->only < 0) return code;
     if (list ? !room : !count) return INVALID_VALUE;
     int fits = platform == driver->shown_platform && type & driver->shown_type;
