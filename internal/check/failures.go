@@ -31,7 +31,9 @@ func (j *prediction) seenObstacle(predicted *obstacle) *obstacle {
 	switch {
 	case f == nil && j.process != nil && j.process.Crash() != nil && (lackedFunction(j.process, j.Machine) != nil || j.Proof == nil && !j.process.IsThwarted()):
 		return j.ownCrash()
-	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && !lostDriver:
+	case predicted != nil && j.Proof != nil && (f == nil || f.State == platforms.StateUnloadable) && !lostDriver,
+		// A call that fails on a broken device only bears out that it should have taken another.
+		predicted != nil && predicted.status == resolver.NeedsRun && j.Proof != nil && j.isKnownBroken() && f.State == platforms.StateFailed:
 		return predicted
 	case f == nil && j.Proof != nil:
 		return j.failedProof()
