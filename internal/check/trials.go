@@ -93,7 +93,7 @@ func (p Program) Trials(systemLoader string) (trials []Trial) {
 	}
 	for _, fix := range o.fixes {
 		if len(fix.Env) > 0 && len(fix.Commands) == 0 {
-			trials = append(trials, Trial{Fix: fix, Variables: fix.Env, NeedsRerun: j.hasDecimalCommas()})
+			trials = append(trials, Trial{Fix: fix, Variables: fix.Env, NeedsRerun: j.hasDecimalCommas() || j.setsSelector(fix.Env)})
 		}
 	}
 	devices := j.deviceTrials()
@@ -118,6 +118,13 @@ func (p Program) Trials(systemLoader string) (trials []Trial) {
 		}
 	}
 	return distinct
+}
+
+// setsSelector reports whether the variables steer the program's choice of device, which a replay does not make.
+func (j *prediction) setsSelector(variables map[string]string) bool {
+	return slices.ContainsFunc(j.rules.Selectors, func(selector manifest.Selector) bool {
+		return slices.ContainsFunc(selector.Parts, func(part manifest.SelectorPart) bool { _, isSet := variables[part.Variable]; return isSet })
+	})
 }
 
 func (j *prediction) setsItself(name string) bool {
