@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -57,8 +58,9 @@ func matches(pattern string) func(*io.SectionReader) bool {
 	}
 }
 
-// topKeys returns the first token of each value in a JSON object, as far as the object can be read.
-func topKeys(file *io.SectionReader) map[string]json.Token {
+// topKeys returns the first token of each value in a JSON object, as far as the object can be read, or
+// until it has all of the keys that settle the question.
+func topKeys(file *io.SectionReader, settling ...string) map[string]json.Token {
 	keys, decoder := map[string]json.Token{}, json.NewDecoder(head(file))
 	if first, _ := decoder.Token(); first != json.Delim('{') {
 		return nil
@@ -76,6 +78,9 @@ func topKeys(file *io.SectionReader) map[string]json.Token {
 			}
 			if depth == 0 {
 				keys[key] = token
+				if !slices.ContainsFunc(settling, func(key string) bool { return keys[key] == nil }) {
+					return keys
+				}
 			}
 			switch token {
 			case json.Delim('{'), json.Delim('['):
@@ -91,13 +96,13 @@ func topKeys(file *io.SectionReader) map[string]json.Token {
 }
 
 func isReport(file *io.SectionReader) bool {
-	keys := topKeys(file)
+	keys := topKeys(file, "schema", "ok", "exit_code", "status")
 	return keys["schema"] != nil && keys["ok"] != nil && keys["exit_code"] != nil && keys["status"] != nil
 }
 
 // listingKind returns "index" or "lock" for those files, in which the key "kind" is optional, and nil for others.
 func listingKind(file *io.SectionReader) json.Token {
-	keys := topKeys(file)
+	keys := topKeys(file, "kind", "plugins")
 	_, hasSchema := keys["schema"].(float64)
 	switch {
 	case keys["plugins"] != json.Delim('{'):
