@@ -115,7 +115,7 @@ func (b *bench) introduce(chosen []suite) error {
 			words := strings.Fields(line)
 			number := slices.IndexFunc(words, func(word string) bool { return word[0] >= '0' && word[0] <= '9' })
 			if number > 0 {
-				line = words[0] + " " + words[number]
+				line = words[0] + " " + strings.TrimSuffix(words[number], ")")
 			}
 			versions = append(versions, line)
 		}

@@ -23,9 +23,9 @@ const (
 )
 
 // notInlined are the packages that are compiled without inlining, which saves over a megabyte. They wait on drivers,
-// disks and servers, or do their heavy work in assembly. JSON, the solver and decompression stay inlined.
+// disks and servers, or do their heavy work in assembly. JSON, the resolver and decompression stay inlined.
 var notInlined = []string{
-	"./cmd/...", "./installer/...", "./internal/...", "./platforms/...", "./manifest/...", "./resolver",
+	"./cmd/...", "./installer/...", "./internal/...", "./platforms/...", "./manifest/...",
 	"archive/...", "context", "crypto/...", "debug/...", "encoding/asn1", "encoding/csv", "encoding/xml", "flag", "fmt", "io/...", "log/...",
 	"math/big", "mime/...", "net/...", "os/...", "path/...", "reflect", "regexp/...", "syscall", "internal/poll", "internal/syscall/...", "text/...", "time", "vendor/...",
 	"aead.dev/...", "github.com/ebitengine/...", "github.com/goccy/...", "github.com/gofrs/...", "github.com/hashicorp/...", "github.com/spf13/...", "golang.org/x/...",
