@@ -176,8 +176,11 @@ func (e *Environment) switchOn(ctx context.Context, request Request) error {
 
 	view, err := e.show(ctx, request, plain)
 	if errors.Is(err, probes.ErrNoFolder) {
-		e.warn(manifest.CodeChoiceUnenforced, "free some space, or set XDG_CACHE_HOME or TMPDIR to a folder that you can write",
-			"The program gets the drivers as they are registered, because %v.", err)
+		const fix = "free some space, or set XDG_CACHE_HOME or TMPDIR to a folder that you can write"
+		if e.only && e.Choice != "" && !slices.Equal(plain.Devices(), []*platforms.Device{e.Device}) {
+			return manifest.Errorf(manifest.CodePrefixUnavailable, "%s cannot be made the only device, because %w", e.Choice, err).WithFix(fix)
+		}
+		e.warn(manifest.CodeChoiceUnenforced, fix, "The program gets the drivers as they are registered, because %v.", err)
 		view = plainView(plain)
 	} else if err != nil {
 		return err
