@@ -37,7 +37,7 @@ func wineStories(w winePrefix) {
 			return s.begin(env, filepath.Base(s.Name()))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"win": s.win, "set": s.set, "python": s.python, "register": s.register, "loader": s.loader, "json": jsonHas,
+			"win": s.win, "set": s.set, "python": s.python, "register": s.register, "loader": s.loader, "wheel": s.wheel, "json": jsonHas,
 		},
 	})
 }
@@ -172,6 +172,10 @@ func (s *story) python(_ *testscript.TestScript, _ bool, args []string) {
 	for _, name := range args[1:] {
 		rig.Run(s, "cp", "-al", s.file(`packages\`+name)+"/.", s.file(args[0]))
 	}
+}
+
+func (s *story) wheel(_ *testscript.TestScript, _ bool, args []string) {
+	rig.Run(s, "go", "run", "-C", rig.Testdata(".."), "./cmd/internal/release", "-version", args[0], "-targets", "windows/amd64", "-o", s.file(s.folder+`\dist`))
 }
 
 func (s *story) register(_ *testscript.TestScript, negated bool, args []string) {

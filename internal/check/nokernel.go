@@ -27,10 +27,10 @@ func (j *prediction) noKernel() (o *obstacle) {
 	asked := slices.IndexFunc(p.Drivers, func(d trace.Driver) bool { return len(d.Asked) > 0 })
 	switch offered := p.Offered(); {
 	case j.Choice == resolver.ChoiceNone && !hasPlatform:
-		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")), "you have switched OpenCL off")
+		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")), "the stored choice has switched OpenCL off")
 	case p.Variables != nil && p.Variables.Get(probe.DeviceVariable) == resolver.ChoiceNone && !hasPlatform:
 		return j.observed(manifest.CodeNeedUnmet, fixes(manifest.FixRun, "start it with every device", manifest.Own("run", "--device", "auto", "--", "COMMAND")),
-			"you have switched OpenCL off for its launch")
+			"its launch has switched OpenCL off")
 	case p.Refused != nil && p.Refused.Call == trace.CallDevices && len(offered) > 0 && len(p.Builds) == 0 && !j.Seen.Trace.Succeeded():
 		o = j.observed(manifest.CodeCallFailed, j.runFixes(j.Machine.Device(offered[0].ID)),
 			"it stopped when %s had no device for it, though %s would do", filepath.Base(p.Refused.Driver), offered[0].ID)

@@ -143,7 +143,7 @@ func switchedOffByChoice(j *prediction) *obstacle {
 		return nil
 	}
 	return j.withoutOpenCL(manifest.CodeNeedUnmet, fixes(manifest.FixChooseDevice, "let it use a device", manifest.Own("use", "auto")),
-		"you have switched OpenCL off")
+		"the stored choice has switched OpenCL off")
 }
 
 func switchedOff(j *prediction) *obstacle {

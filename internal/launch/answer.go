@@ -48,7 +48,6 @@ func (e *Environment) Answer(prefix string) *pyhook.Answer {
 	for flag, holds := range map[string]bool{
 		pyhook.HasDevice: e.Machine != nil && slices.ContainsFunc(e.Machine.Devices, func(d platforms.Device) bool { return d.Usable() }),
 		pyhook.Chosen:    e.Choice != "",
-		pyhook.IsOff:     e.Choice == resolver.ChoiceNone,
 	} {
 		if holds {
 			a.Add(pyhook.Flag, flag, "")

@@ -41,6 +41,9 @@ var (
 // Exists reports whether this system has the library.
 func (l Library) Exists() bool { return l.image != "" }
 
+// Content returns the bytes of its file.
+func (l Library) Content() string { return l.image }
+
 // Place writes the library under the first of the folders that a program can load it from, and returns its path.
 // The file stays, as programs may load it for as long as they have its name.
 func (l Library) Place(folders ...string) (string, error) {

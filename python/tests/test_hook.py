@@ -100,7 +100,7 @@ def test_the_stored_choice_holds(machine, venv):
     off = python(venv, "import clresolve, pyopencl; print(len(clresolve.devices())); pyopencl.get_platforms()", code=1)
     assert off.stdout == "2\n"
     assert "PLATFORM_NOT_FOUND_KHR" in off.stderr
-    assert "you have switched OpenCL off" in off.stderr
+    assert "the stored choice has switched OpenCL off" in off.stderr
 
 
 def test_one_warning_gives_the_cause_and_the_fix_before_the_stack_trace(venv):

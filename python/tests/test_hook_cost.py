@@ -114,7 +114,7 @@ def test_off_holds_when_the_program_has_gone(machine, venv):
     (venv / "bin/clresolve").unlink()
     os.environ["PATH"] = "/usr/bin"
     refused = python(venv, COMPUTE, code=1).stderr
-    assert "you have switched OpenCL off" in refused
+    assert "The stored choice has switched OpenCL off" in refused
     assert "PLATFORM_NOT_FOUND_KHR" in refused
     (machine.home / ".local/share/clresolve/clresolve-state/choice.json").unlink()
     assert COMPUTED in python(venv, COMPUTE).stdout

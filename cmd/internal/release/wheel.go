@@ -66,7 +66,15 @@ func (r release) wheel(target string, binary file, licenses []file) (file, error
 	if err != nil {
 		return file{}, err
 	}
-	for _, f := range (pyhook.Hook{}).Files() {
+	var hook pyhook.Hook
+	if arch, isWindows := strings.CutPrefix(target, "windows/"); isWindows {
+		filter, err := r.read("internal/native/lib/clresolve-" + arch + ".dll")
+		if err != nil {
+			return file{}, err
+		}
+		hook.Filter = string(filter)
+	}
+	for _, f := range hook.Files() {
 		files = append(files, file{name: f.Name, data: []byte(f.Content)})
 	}
 	binary.name = path.Join(stem+".data", "scripts", binary.name)

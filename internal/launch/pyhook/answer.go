@@ -43,10 +43,9 @@ const (
 
 // The flags, and the value of a warning.
 const (
-	// HasDevice says that some device works, Chosen that no other may be taken, and IsOff that none is shown.
+	// HasDevice says that some device works, and Chosen that no other may be taken.
 	HasDevice = "device"
 	Chosen    = "chosen"
-	IsOff     = "off"
 	ForPlugin = "plugin"
 )
 

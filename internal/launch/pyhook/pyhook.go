@@ -4,6 +4,7 @@ package pyhook
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,8 @@ type Hook struct {
 	Home string
 	// Tag marks this application's lines in the prefix's pointer file.
 	Tag string
+	// Filter is the content of Windows' filter library, or "". With it the hook can hide the devices if the program has gone.
+	Filter string
 }
 
 // File is one of a hook's files.
@@ -76,7 +79,7 @@ func (h Hook) Files() []File {
 	if h.Prefix != "" {
 		pth = prefixComment + strconv.QuoteToASCII(h.Prefix) + "\n" + pth
 	}
-	return []File{
+	files := []File{
 		{h.Package() + "/answer.py", answerCode},
 		{h.Package() + "/ask.py", askCode},
 		{h.Package() + "/launch.py", launchCode},
@@ -84,6 +87,10 @@ func (h Hook) Files() []File {
 		{h.stem() + ".start", h.Package() + ":start\n"},
 		{h.PathFile(), pth},
 	}
+	if h.Filter != "" {
+		files = slices.Insert(files, 0, File{h.Package() + "/clresolv.dll", h.Filter})
+	}
+	return files
 }
 
 // IDOf returns Hook.ID from the name of a hook's .pth file, or "".

@@ -9,12 +9,14 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/durable"
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
+	"github.com/clresolve/clresolve/internal/native"
 	"github.com/clresolve/clresolve/internal/source/locate"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms/probe"
@@ -76,7 +78,15 @@ func (s *Store) recordedHook(h *hook) (site string, files pyhook.Hook) {
 	if relative, err := filepath.Rel(site, root); err == nil && !filepath.IsAbs(h.App) {
 		root = filepath.ToSlash(relative)
 	}
-	return site, pyhook.Hook{ID: hookID(root, h.tag()), Prefix: root, Tag: h.tag(), Program: h.Program, Home: path.Join(h.App, h.Site)}
+	return site, pyhook.Hook{ID: hookID(root, h.tag()), Prefix: root, Tag: h.tag(), Program: h.Program, Home: path.Join(h.App, h.Site), Filter: hookFilter()}
+}
+
+// hookFilter is empty where a variable alone can hide every driver.
+func hookFilter() string {
+	if runtime.GOOS != "windows" {
+		return ""
+	}
+	return native.Filter.Content()
 }
 
 func hookID(root, tag string) string { return shortHash(root + "\x00" + tag) }
@@ -196,7 +206,7 @@ func FollowedBy(site string) *Store {
 	return nil
 }
 
-// hooksIn returns the ID and Prefix of each prefix's hook in a site-packages folder, in order of file name.
+// hooksIn returns enough to name the files of each prefix's hook in a site-packages folder, in order of file name.
 func hooksIn(site string) (hooks []pyhook.Hook) {
 	entries, _ := os.ReadDir(site)
 	for _, entry := range entries {
@@ -205,7 +215,7 @@ func hooksIn(site string) (hooks []pyhook.Hook) {
 			continue
 		}
 		if root := pyhook.PrefixOf(readIn(site, entry.Name())); root != "" {
-			hooks = append(hooks, pyhook.Hook{ID: id, Prefix: root})
+			hooks = append(hooks, pyhook.Hook{ID: id, Prefix: root, Filter: hookFilter()})
 		}
 	}
 	return hooks
@@ -294,6 +304,9 @@ func writeHookFiles(site string, files pyhook.Hook) error {
 	// Python dates its bytecode only to the second.
 	_ = durable.RemoveAll(filepath.Join(folder, "__pycache__"))
 	for _, f := range files.Files() {
+		if readIn(site, f.Name) == f.Content {
+			continue // Windows would refuse to replace a filter that is in use.
+		}
 		file := filepath.Join(site, f.Name)
 		if err := durable.WriteFileVia(file+unfinishedSuffix, file, []byte(f.Content), 0o644); err != nil {
 			return err

@@ -4,7 +4,7 @@ import os
 import sys
 
 from . import OFF, PROGRAM, SITE, Watcher
-from .answer import ENDING, digest, files, is_own, rows, stored, text, user_folder
+from .answer import ENDING, digest, files, is_own, rows, text, user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def ask(watcher: Watcher, module: str) -> "Answer":
         output = output_of([find_program(watcher), "env", place, "--for=" + module, "--answer=" + file])
     except OSError:
         output = b""
-    return rows(output[: -len(ENDING)]) if output.endswith(ENDING) else without_program(watcher, module)
+    return rows(output[: -len(ENDING)]) if output.endswith(ENDING) else without_program(watcher)
 
 
 def can_write(file: str) -> bool:
@@ -90,7 +90,7 @@ else:
             pass
 
 
-def without_program(watcher: Watcher, module: str) -> "Answer":
+def without_program(watcher: Watcher) -> "Answer":
     """Show no device if the stored choice forbids all, or all but one. Otherwise do nothing."""
     if os.environ.get(ORIGINALS) != os.environ.get(HOOKED):
         return []
@@ -106,19 +106,18 @@ def without_program(watcher: Watcher, module: str) -> "Answer":
         except OSError:
             continue
         if '"device":"none"' in choice or '"only":true' in choice:
-            # On Windows only an earlier answer knows how to hide the drivers.
-            earlier = next((answer for answer in map(rows, stored(watcher, module)) if ("flag", "off", "") in answer), [])
-            why = "you have switched OpenCL off" if '"device":"none"' in choice else "only the chosen one may be used"
-            warning = f"No OpenCL device is shown, because {why}. The clresolve program is missing, or has failed."
-            hiding = [row for row in earlier if row[0] == "set" and sys.platform == "win32"]
-            return [*hiding, *switched_off(), ("warn", warning, "")]
+            why = "has switched OpenCL off" if '"device":"none"' in choice else "allows only one device"
+            warning = f"The stored choice {why}. The clresolve program is missing or failed, so devices are hidden if possible."
+            return [*switched_off(), ("warn", warning, "")]
         if '"device":""' not in choice or prefix != own:
             break
     return []
 
 
 def switched_off() -> "Answer":
-    hidden = {} if sys.platform == "win32" else {"OCL_ICD_VENDORS": os.devnull, "OCL_ICD_FILENAMES": ""}
+    hidden = {"OCL_ICD_VENDORS": os.devnull, "OCL_ICD_FILENAMES": ""}
+    if sys.platform == "win32":
+        hidden = {"OCL_ICD_FILENAMES": os.path.join(os.path.dirname(__file__), "clresolv.dll"), "CLRESOLVE_SHOW": "none"}
     return [("set", name, value) for name, value in {**OFF, **hidden, "CLRESOLVE_DEVICE": "none"}.items()]
 
 
