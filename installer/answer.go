@@ -29,10 +29,11 @@ func (p *Prefix) AnswerHook(ctx context.Context, file string, options Options) (
 	options.isLaunch = true
 	_, err := p.do(ctx, options, func(j *job) error {
 		// A launch by hand may have had options that the hook does not know of.
-		if record := env.Get(originals.Variable); record != "" && record != env.Get(pyhook.Variable) && originals.Read(env).Holds(j.Dir(), env) {
+		outer := originals.Read(env)
+		if record := env.Get(originals.Variable); record != "" && record != env.Get(pyhook.Variable) && outer.Holds(j.Dir(), env) {
 			basis.Variables, basis.Files = append([]string{originals.Variable, pyhook.Variable}, environ.Masks...), j.target.Files()
 			if runtime.GOOS == "windows" { // Python looks for no DLL on PATH.
-				for _, folder := range originals.Read(env).Prepended["PATH"] {
+				for _, folder := range outer.Prepended["PATH"] {
 					answer.Add(pyhook.Folder, folder, "")
 				}
 			}

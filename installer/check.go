@@ -7,11 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/clresolve/clresolve/platforms"
-
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/check"
 	"github.com/clresolve/clresolve/manifest"
+	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"
 )
 

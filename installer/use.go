@@ -6,12 +6,11 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/clresolve/clresolve/internal/procs"
-
 	"github.com/clresolve/clresolve/internal/app"
 	"github.com/clresolve/clresolve/internal/launch/originals"
 	"github.com/clresolve/clresolve/internal/launch/probes"
 	"github.com/clresolve/clresolve/internal/launch/selection"
+	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/shell"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/resolver"

@@ -79,8 +79,8 @@ func readNotebook(vars environ.Env, path string, usual *Environment) (*Program, 
 	}
 	if python := kernelPython(vars, kernel.Name); python != "" {
 		p.Env = At(vars, python)
-	} else if usual == nil && len(pythons(vars)) > 0 {
-		p.Env = pythons(vars)[0]
+	} else if usual == nil {
+		p.Env = cmp.Or(pythons(vars)...)
 	}
 	return p, nil
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/clresolve/clresolve/internal/launch/pyhook"
-
 	"github.com/clresolve/clresolve/internal/prefix/store"
 	"github.com/clresolve/clresolve/internal/procs"
 	"github.com/clresolve/clresolve/internal/source/locate"

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/shell"
-
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clresolve/clresolve/platforms/diagnose"
-
 	"github.com/clresolve/clresolve/internal/clvalue"
 	"github.com/clresolve/clresolve/internal/trace"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/platforms/diagnose"
 	"github.com/clresolve/clresolve/platforms/probe"
 	"github.com/clresolve/clresolve/resolver"
 )

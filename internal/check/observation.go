@@ -151,10 +151,11 @@ func (j *prediction) gaveUp(id string) bool {
 
 // wasLaunched reports whether the program was seen inside a launch, whose variables are none of the user's doing.
 func (p Program) wasLaunched() bool {
-	if p.Seen == nil || p.Proof != nil || p.Seen.Trace.Main() == nil {
+	if p.Seen == nil || p.Proof != nil {
 		return false
 	}
-	return p.Seen.Trace.Main().Variables != nil && originals.Read(p.Seen.Trace.Main().Variables).Version != 0
+	main := p.Seen.Trace.Main()
+	return main != nil && main.Variables != nil && originals.Read(main.Variables).Version != 0
 }
 
 func inModule(module string) string {

@@ -111,13 +111,16 @@ func (t *Tree) killDetached() {
 // ProcessorTime returns how long the child itself has computed, where there is a /proc, and otherwise 0.
 func (t *Tree) ProcessorTime() time.Duration {
 	const userField, tick = 11, 10 * time.Millisecond
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(t.child) + "/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= userField {
-		return 0
+	return time.Duration(procNumber("/proc/"+strconv.Itoa(t.child)+"/stat", userField)) * tick
+}
+
+// procNumber returns one of the numbers in a file of /proc, or 0. The count starts after the program's name, if it has that.
+func procNumber(file string, index int) (number int) {
+	data, _ := os.ReadFile(file)
+	if fields := bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:]); index < len(fields) {
+		number, _ = strconv.Atoi(string(fields[index]))
 	}
-	ticks, _ := strconv.Atoi(string(fields[userField]))
-	return time.Duration(ticks) * tick
+	return number
 }
 
 // newestPID returns the id that Linux gave out last, or 0.
@@ -143,17 +146,11 @@ func (t *Tree) Waits() Waits {
 
 // add looks at a process and its descendants.
 func (w *Waits) add(pid string) {
-	field := func(file string, index int) int {
-		data, _ := os.ReadFile(file)
-		fields := append(bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:]), make([][]byte, index+1)...)
-		number, _ := strconv.Atoi(string(fields[index]))
-		return number
-	}
 	const majorFaults, runDelay = 9, 1
-	w.Faults += field("/proc/"+pid+"/stat", majorFaults)
+	w.Faults += procNumber("/proc/"+pid+"/stat", majorFaults)
 	threads, _ := filepath.Glob("/proc/" + pid + "/task/*")
 	for _, thread := range threads {
-		w.queued[thread] = time.Duration(field(thread+"/schedstat", runDelay))
+		w.queued[thread] = time.Duration(procNumber(thread+"/schedstat", runDelay))
 		children, _ := os.ReadFile(thread + "/children")
 		for child := range bytes.FieldsSeq(children) {
 			w.add(string(child))

@@ -14,10 +14,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/clresolve/clresolve/internal/hostlist"
-
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clresolve/clresolve/internal/hostlist"
 	"github.com/clresolve/clresolve/internal/machinefile/clinfo"
 	"github.com/clresolve/clresolve/internal/wordlist"
 	"github.com/clresolve/clresolve/manifest"
@@ -114,7 +113,7 @@ func readFile(path string, size int64) (Named, error) {
 	}
 	named, err := parseReport(data.Bytes())
 	if named.Machine == nil && named.Node == nil && err == nil {
-		named, err = Read(data.Bytes())
+		named.Machine, err = Parse(data.Bytes())
 	}
 	if failure, ok := errors.AsType[*manifest.Error](err); ok {
 		// Only a finding with a position is shown under its file's name.

@@ -32,18 +32,13 @@ var (
 
 // Parse reads the output of `clresolve probe --json`, a bare Machine in JSON, a bug report or clinfo's output.
 // Text around it, such as a prompt or a fence, is ignored, as are unknown keys. The error is a *manifest.Error.
+// A program's error in the text goes into the machine's Failures or, where there is no machine, into that error.
 func Parse(data []byte) (*platforms.Machine, error) {
-	named, err := Read(data)
-	return named.Machine, err
-}
-
-// Read is Parse, with what else the text shows. For a program's error that tells of no machine, that is the error.
-func Read(data []byte) (Named, error) {
 	m, err := parseMachine(data)
 	failure, _ := errors.AsType[*manifest.Error](err)
 	showsNoDevice := failure != nil && (errors.Is(err, clinfo.ErrUnrecognized) || failure.Code() == manifest.CodeNeedUnknown)
 	if !showsNoDevice && (m == nil || m.Source != platforms.SourceClinfo) {
-		return Named{Machine: m}, err
+		return m, err
 	}
 	var listed []string
 	for i := 0; m != nil && i < len(m.Devices); i++ {
@@ -56,7 +51,7 @@ func Read(data []byte) (Named, error) {
 	case evidence.OfProgram && m != nil:
 		m.Failures = evidence.Findings
 	}
-	return Named{Machine: m}, err
+	return m, err
 }
 
 func parseMachine(data []byte) (*platforms.Machine, error) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/environ"
-
 	"github.com/clresolve/clresolve/platforms/internal/families"
 )
 

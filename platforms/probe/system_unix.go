@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/clresolve/clresolve/platforms"
-
 	"golang.org/x/sys/unix"
+
+	"github.com/clresolve/clresolve/platforms"
 )
 
 // ScratchDir returns a lasting folder that only this user can write, for when the home folder will not do.

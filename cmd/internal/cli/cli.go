@@ -127,9 +127,6 @@ func (in *invocation) conclude(cmd *cobra.Command, err error) int {
 	switch {
 	case in.flags.json:
 		data, _ := in.report.JSON(in.out.Prefix) // It is plain data.
-		if runtime.GOOS == "windows" {
-			data = text.ASCIIJSON(in.stdout.mask(string(data)))
-		}
 		_, _ = in.stdout.Write(data)
 	case in.flags.print != "":
 		fmt.Fprintln(in.stdout, in.printed())

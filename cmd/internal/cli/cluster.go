@@ -6,8 +6,6 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/clresolve/clresolve/resolver"
-
 	"github.com/clresolve/clresolve/cmd/internal/report"
 	"github.com/clresolve/clresolve/installer"
 	"github.com/clresolve/clresolve/internal/check"
@@ -15,6 +13,7 @@ import (
 	"github.com/clresolve/clresolve/internal/machinefile"
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
+	"github.com/clresolve/clresolve/resolver"
 )
 
 // checkNode is check with its report in a folder that many nodes share. The report is written first as unfinished, so
@@ -51,8 +50,8 @@ func (in *invocation) checkNode(ctx context.Context, question installer.Question
 	if result.IsPersonalChoice {
 		node.Choice = cmp.Or(result.State.Choice, resolver.ChoiceAuto)
 	}
-	for _, report := range earlier {
-		cluster.KeepEarlier(node, result.Machine, report)
+	for _, file := range earlier {
+		cluster.KeepEarlier(node, result.Machine, file)
 	}
 	return err
 }

@@ -3,8 +3,9 @@ package cli
 import (
 	"context"
 
-	"github.com/clresolve/clresolve/installer"
 	"github.com/spf13/cobra"
+
+	"github.com/clresolve/clresolve/installer"
 )
 
 func (in *invocation) devicesCommand() *cobra.Command {

@@ -42,14 +42,14 @@ func (in *invocation) machines(load machineLoader) ([]machinefile.Named, error) 
 	if err != nil {
 		return nil, usagef("reading standard input: %w", err)
 	}
-	named, err := machinefile.Read(data)
-	if named.Name = "stdin"; err == nil {
-		err = machinefile.Fill(named.Machine, f.goos, f.arch)
+	machine, err := machinefile.Parse(data)
+	if err == nil {
+		err = machinefile.Fill(machine, f.goos, f.arch)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return []machinefile.Named{named}, nil
+	return []machinefile.Named{{Name: "stdin", Machine: machine}}, nil
 }
 
 // takeMachines loads every --machine for a command that handles several itself.

@@ -44,22 +44,19 @@ const (
 
 func beyondASCII(r rune) bool { return r > unicode.MaxASCII }
 
-// inASCII writes each UTF-16 unit beyond ASCII in a format. PowerShell decodes a program's output in the console's code
+// powerShellASCII returns a PowerShell expression for text. PowerShell decodes a program's output in the console's code
 // page, and only ASCII is the same in all of those.
-func inASCII(text, format string) string {
+func powerShellASCII(text string) string {
 	var out strings.Builder
-	for _, unit := range utf16.Encode([]rune(text)) {
+	for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(text, "'", "''"))) {
 		if beyondASCII(rune(unit)) {
-			fmt.Fprintf(&out, format, unit)
+			fmt.Fprintf(&out, "' + [char]0x%04X + '", unit)
 		} else {
 			out.WriteByte(byte(unit))
 		}
 	}
-	return out.String()
+	return "'" + out.String() + "'"
 }
-
-// ASCIIJSON returns the same JSON with escapes for all that is not ASCII.
-func ASCIIJSON(json string) []byte { return []byte(inASCII(json, `\u%04x`)) }
 
 func assignment(dialect, name, value string) string {
 	switch {
@@ -68,7 +65,7 @@ func assignment(dialect, name, value string) string {
 	case dialect == "powershell" && value == "":
 		return fmt.Sprintf("Remove-Item Env:%s -ErrorAction SilentlyContinue", name)
 	case dialect == "powershell":
-		return fmt.Sprintf("$env:%s = '%s'", name, inASCII(strings.ReplaceAll(value, "'", "''"), "' + [char]0x%04X + '"))
+		return fmt.Sprintf("$env:%s = %s", name, powerShellASCII(value))
 	case dialect == "fish" && value == "":
 		return fmt.Sprintf("set -e %s;", name)
 	case dialect == "fish":

@@ -28,7 +28,7 @@ const Variable = "CLRESOLVE_HOOKED"
 // OffVariable switches the hook off.
 const OffVariable = "CLRESOLVE_NO_HOOK"
 
-// Hook is one copy of the hook. The zero value is the wheel's.
+// Hook is one copy of the hook. The wheel's has at most a Filter.
 type Hook struct {
 	// ID tells this copy's files from those of other copies in the same folder.
 	ID string

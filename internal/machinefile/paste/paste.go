@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/clresolve/clresolve/internal/wordlist"
-
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/platforms/diagnose"

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/clresolve/clresolve/internal/durable"
-
 	"github.com/clresolve/clresolve/manifest"
 	"github.com/clresolve/clresolve/platforms"
 	"github.com/clresolve/clresolve/resolver"

@@ -94,7 +94,8 @@ func hookID(root, tag string) string { return shortHash(root + "\x00" + tag) }
 // currentHook returns the folder and the files of the hook that this program would write.
 func (s *Store) currentHook(h *hook) (site string, files pyhook.Hook) {
 	site, files = s.recordedHook(h)
-	if program := cmp.Or(s.ownCopy(h.App, findProgram()), findProgram()); program != "" {
+	if program := findProgram(); program != "" {
+		program = cmp.Or(s.ownCopy(h.App, program), program)
 		files.Program = program
 		if relative, err := filepath.Rel(site, program); err == nil && locate.Within(s.Absolute(h.App), program) {
 			files.Program = filepath.ToSlash(relative)
@@ -170,7 +171,8 @@ func (s *Store) HookOutdated(g *Generation) bool {
 		return false
 	}
 	site, files := s.currentHook(h)
-	if copied := s.ownCopy(h.App, findProgram()); copied != "" && !isCopyOf(findProgram(), copied) {
+	program := findProgram()
+	if copied := s.ownCopy(h.App, program); copied != "" && !isCopyOf(program, copied) {
 		return true
 	}
 	return s.changedFile(h) != "" || slices.ContainsFunc(files.Files(), func(f pyhook.File) bool { return readIn(site, f.Name) != f.Content })
@@ -267,8 +269,9 @@ func (t *Tx) UpdateHook(g *Generation) error {
 	t.step("hook-recorded")
 	site, files := t.currentHook(h)
 	var err error
-	if copied := t.ownCopy(h.App, findProgram()); copied != "" {
-		err = copyProgram(findProgram(), copied)
+	program := findProgram()
+	if copied := t.ownCopy(h.App, program); copied != "" {
+		err = copyProgram(program, copied)
 	}
 	if err = cmp.Or(err, writeHookFiles(site, files)); err != nil {
 		if isNew {

@@ -99,7 +99,7 @@ func (s *Store) SharedApp() string {
 	return last.App
 }
 
-// SetSharedApp records it.
+// SetSharedApp records the environment that [Store.SharedApp] returns.
 func (t *Tx) SetSharedApp(app string) error {
 	return writeRecord(t.paths.shared(), &lastShared{App: app})
 }

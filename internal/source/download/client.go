@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/clresolve/clresolve/installer/fetch"
-
 	"github.com/clresolve/clresolve/manifest"
 )
 

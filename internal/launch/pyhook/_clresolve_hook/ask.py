@@ -26,9 +26,10 @@ def ask(watcher: Watcher, module: str) -> "Answer":
 
 
 def can_write(file: str) -> bool:
+    cache = os.path.dirname(os.path.dirname(file))
     try:
-        os.makedirs(os.path.dirname(os.path.dirname(file)), 0o700, exist_ok=True)
-        return is_own(os.path.dirname(os.path.dirname(file))) and os.access(os.path.dirname(os.path.dirname(file)), os.W_OK)
+        os.makedirs(cache, 0o700, exist_ok=True)
+        return is_own(cache) and os.access(cache, os.W_OK)
     except OSError:
         return False
 
