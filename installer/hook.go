@@ -17,8 +17,12 @@ func (j *job) refreshHook(ctx context.Context) {
 
 // isHooked reports whether an environment's Python gets the launch by itself, on a machine as it sees it.
 func (j *job) isHooked(env *app.Environment, m *platforms.Machine) bool {
-	// By the time of an import, the library that was to be replaced may be loaded.
-	needsPreload := slices.ContainsFunc(m.Drivers, func(d platforms.Driver) bool { return d.Env["LD_PRELOAD"] != "" })
+	// By the time of an import, the library that was to be replaced may be loaded. Under a choice, only the chosen driver's counts.
+	choice := j.choice(m)
+	needsPreload := slices.ContainsFunc(m.Drivers, func(d platforms.Driver) bool {
+		chosen := m.Device(choice)
+		return d.Env["LD_PRELOAD"] != "" && (choice == "" || chosen != nil && chosen.Driver == d.Library)
+	})
 	return !j.isImage() && !needsPreload && j.target.IsHooked(env)
 }
 

@@ -41,7 +41,7 @@ func (p Program) Memory(cacheDir, fingerprint string) Memory {
 	j := predict(p)
 	o, pick := j.obstacleAndPick()
 	_, takes := devicesOf(pick)
-	facts := []any{fingerprint, p.Profile.Software.Proof, p.User.Settings.Content, takes, o == nil, pick.By, pick.Off, pick.Stale}
+	facts := []any{fingerprint, p.Choice, p.Profile.Software.Proof, p.User.Settings.Content, takes, o == nil, pick.By, pick.Off, pick.Stale}
 	// Any variable may matter to the program, but those that differ from one terminal to the next.
 	for _, variable := range slices.Sorted(slices.Values(p.Env.Variables.List())) {
 		if !slices.ContainsFunc(sessionVariables, func(start string) bool { return strings.HasPrefix(variable, start) }) {

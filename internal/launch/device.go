@@ -80,7 +80,7 @@ func usable(devices []*platforms.Device) []*platforms.Device {
 
 // driversToShow returns the healthy drivers, and those of the devices that the user's selectors name.
 // The ones that the application sees plainly come first and in the same order, so that numbers keep their meaning.
-func (e *Environment) driversToShow(plain selection.Listing, named []*platforms.Device) []*platforms.Driver {
+func (e *Environment) driversToShow(plain selection.Listing, named []*platforms.Device, forHook bool) []*platforms.Driver {
 	m, wanted := e.Machine, slices.Clone(named)
 	if e.Device != nil {
 		wanted = append(wanted, e.Device)
@@ -90,9 +90,11 @@ func (e *Environment) driversToShow(plain selection.Listing, named []*platforms.
 			wanted = append(wanted, device)
 		}
 	}
-	// Under a simulator everything crawls, and a program that takes the first GPU would take that one.
 	drivers := slices.DeleteFunc(m.HealthyDrivers(wanted...), func(driver *platforms.Driver) bool {
-		return driver.Family == platforms.FamilyOclgrind && !slices.ContainsFunc(wanted, func(d *platforms.Device) bool { return d.Driver == driver.Library })
+		// Under a simulator everything crawls, and a program that takes the first GPU would take that one.
+		// The hook may be too late to preload a library, which must not cost it a chosen device of another driver.
+		isRisk := driver.Family == platforms.FamilyOclgrind || forHook && e.Choice != "" && driver.Env["LD_PRELOAD"] != ""
+		return isRisk && !slices.ContainsFunc(wanted, func(d *platforms.Device) bool { return d.Driver == driver.Library })
 	})
 	for _, d := range named {
 		if driver := m.Driver(d.Driver); driver != nil && !slices.Contains(drivers, driver) {

@@ -209,7 +209,7 @@ func (e *Environment) show(ctx context.Context, request Request, plain selection
 	if !chosen {
 		named = userDevices(request.possible(), plain)
 	}
-	drivers := e.driversToShow(plain, named)
+	drivers := e.driversToShow(plain, named, request.ForHook)
 	view, err := request.Probes.View(ctx, request.Probe, m, drivers)
 	if err != nil || e.Device == nil || !e.Device.Usable() {
 		return view, err
